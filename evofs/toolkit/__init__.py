@@ -2,6 +2,7 @@
 
 from evofs.core.errors import suggest
 from evofs.core.kinds import Ranking, Start
+from evofs.toolkit.models.boosting import Bins, Booster
 from evofs.toolkit.models.compiling import compiled
 from evofs.toolkit.models.logistic import LogisticFits
 from evofs.toolkit.models.neighbours import Neighbours
@@ -53,6 +54,8 @@ from evofs.toolkit.validation.stratified import fold_numbers, hold_out, is_conti
 from evofs.toolkit.validation.user_folds import Split, list_splits, seeded_splitter
 
 __all__ = [
+    "Bins",
+    "Booster",
     "Citation",
     "ContinuousSwarm",
     "Flock",

@@ -26,11 +26,12 @@ class RobustScale:
         low, first, self._middle, third, high = marks.T[:, :, None]
         reach = np.where(high > low, (high - low) / 2, np.inf)  # rare values may be all that varies
         self._low, self._high = low - reach, high + reach
-        self._mean, self._spread = np.zeros_like(low), np.ones_like(low)
         self._knots: dict[int, tuple[np.ndarray, np.ndarray]] = {}
-        cut = self(columns)
-        spread = cut.std(axis=1, keepdims=True)
-        self._mean, self._spread = cut.mean(axis=1, keepdims=True), np.where(spread > 0, spread, 1)
+        cut, count = self._centred(columns), columns.shape[1]
+        self._mean = cut.sum(axis=1, keepdims=True) / count
+        cut -= self._mean
+        spread = np.sqrt(np.einsum("ij,ij->i", cut, cut) / count)[:, None]
+        self._spread = np.where(spread > 0, spread, 1)
         for column in np.flatnonzero((third > first) & (spread > _LONG * (third - first) / 1.349)):
             quantiles = ordered[column, (_SHARES * last[column]).round().astype(np.intp)]
             knots, same = np.unique(quantiles, return_inverse=True)
@@ -38,14 +39,22 @@ class RobustScale:
 
     def cut(self, columns: np.ndarray) -> np.ndarray:
         """The values in their own units, with only the far tails cut off."""
-        return np.clip(columns, self._low, self._high)
+        values = np.maximum(columns, self._low)
+        return np.minimum(values, self._high, out=values)
+
+    def _centred(self, columns: np.ndarray) -> np.ndarray:
+        values = self.cut(columns)
+        values -= self._middle
+        np.copyto(values, 0, where=np.isnan(values))
+        return values
 
     def __call__(self, columns: np.ndarray) -> np.ndarray:
         """A new array, in which each column has a mean near 0 and a deviation near 1."""
-        values = self.cut(columns)
-        np.copyto(values, self._middle, where=np.isnan(values))
-        scores = {at: np.interp(values[at], *knots) for at, knots in self._knots.items()}
-        values -= self._middle
+        values = self._centred(columns)
+        scores = {
+            at: np.interp(values[at], knots - self._middle[at], own)
+            for at, (knots, own) in self._knots.items()
+        }
         values -= self._mean
         values /= self._spread
         for at, own in scores.items():

@@ -92,9 +92,9 @@ def prediction_loss(
     `folds` numbers each row of `y`. If every fold has every class, `auc` is the folds' mean, since
     the scores of different models do not compare.
     """
-    from evofs.toolkit.models.kernels.losses import class_loss, squared_error
-
     if task_of(y) == "regression":
+        from evofs.toolkit.models.kernels.losses import squared_error
+
         values, variance = y[rows].astype(float), float(y.var(dtype=float)) or 1.0
         return lambda predicted: squared_error(predicted, values) / variance
     truth = y[rows].astype(np.intp)
@@ -104,6 +104,8 @@ def prediction_loss(
         )
     if loss == "log_loss":
         return _log_loss(truth, np.bincount(y) / len(y))
+    from evofs.toolkit.models.kernels.losses import class_loss
+
     weights = balanced_weights(truth) if loss == "balanced_error" else np.ones(len(truth))
     brier, total = loss == "brier", float(weights.sum())
     return lambda shares: class_loss(shares, truth, weights, brier) / total
@@ -122,7 +124,7 @@ def balanced_weights(truth: np.ndarray) -> np.ndarray:
 
 
 def _auc_loss(truth: np.ndarray, n_classes: int, folds: np.ndarray) -> PredictionLoss:
-    from evofs.toolkit.models.kernels.losses import ordered_pairs
+    from evofs.toolkit.models.kernels.areas import ordered_pairs
 
     present, folds = np.unique(truth), np.unique(folds, return_inverse=True)[1]
     if len(present) < 2:
@@ -138,7 +140,8 @@ def _auc_loss(truth: np.ndarray, n_classes: int, folds: np.ndarray) -> Predictio
     def loss(scores: np.ndarray) -> float:
         area = 0.0
         for label, inside, weights in curves:
-            area += ordered_pairs(scores[label], scores[label].argsort(), inside, folds, weights)
+            own, zeros = scores[label], np.zeros(len(weights))
+            area += ordered_pairs(own, own.argsort(), inside, folds, weights, zeros)
         return round(1 - area, 12)  # equal areas are then equal, in any order of summing
 
     return loss

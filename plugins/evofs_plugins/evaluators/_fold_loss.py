@@ -7,89 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evofs import FoldLoss, FoldScore, Table
-from evofs.toolkit import LossName, RobustScale, Split, is_continuous, prediction_loss
-from evofs_plugins.evaluators._level_means import Categories, outputs_of
-from evofs_plugins.evaluators.trees._boosting import edges_of, probabilities
-from evofs_plugins.evaluators.trees._kernel import to_bins
+from evofs.toolkit import LossName, Split, is_continuous, prediction_loss
+from evofs_plugins.evaluators._chances import probabilities
+from evofs_plugins.evaluators._fold import EncodedTable, Fold
 
 _MOST_HELD = 12  # folds whose columns stay in memory: all of the usual 5 or 10, but not of `loo`
-
-
-class EncodedTable:
-    """A table as [column, row] arrays: first its numbers, then what its categories become."""
-
-    def __init__(self, table: Table) -> None:
-        self.table, self.outputs = table, outputs_of(table.y)
-        self.X = np.asarray(table.X, float)
-        self.categories = Categories(self.X, table.categorical, len(self.outputs))
-        self._numeric = self.categories.numeric
-        sources = np.concatenate((self._numeric, self.categories.owners))
-        self.owners = sources if table.owners is None else table.owners[sources]
-
-    def _in_blocks(self, convert: Callable[[np.ndarray], np.ndarray], kind: type) -> np.ndarray:
-        converted: np.ndarray = np.empty((len(self._numeric), len(self.X)), kind)
-        step = max(8, 2**18 // len(self.X))
-        for first in range(0, len(converted), step):
-            block = self.X.take(self._numeric[first : first + step], axis=1)
-            converted[first : first + step] = convert(np.ascontiguousarray(block.T))
-        return converted
-
-    @cached_property
-    def bins(self) -> np.ndarray:
-        return self._in_blocks(lambda block: to_bins(block, edges_of(block)), np.uint8)
-
-    @cached_property
-    def values(self) -> np.ndarray:
-        return self._in_blocks(lambda block: RobustScale(block)(block), np.float32)
-
-
-class Fold:
-    """One fold's columns, each as a pair: the rows to learn from, and the rows to score."""
-
-    def __init__(self, columns: EncodedTable, known: np.ndarray, scored: np.ndarray) -> None:
-        self._columns, self._rows, table = columns, (known, scored), columns.table
-        self.outputs, self.logistic = columns.outputs.take(known, 1), not is_continuous(table.y)
-        # Rows of one group, or else of one time, are too alike to vouch for each other's level.
-        own = table.grouping.take(known)
-        groups = own.times if own.members is None else own.members
-        coded = [np.empty((0, len(known) + len(scored)))]
-        for at, means in columns.categories.learn(columns.X, known, self.outputs, groups):
-            coded.append(np.hstack((means.learnt, means(columns.X[scored, at]))))
-        self._coded = np.ascontiguousarray(np.concatenate(coded))
-
-    def _pair(self, numbers: np.ndarray, coded: np.ndarray) -> list[np.ndarray]:
-        sides = np.split(coded.astype(numbers.dtype), [len(self._rows[0])], axis=1)
-        pairs = zip(self._rows, sides, strict=True)
-        return [np.concatenate((numbers.take(rows, 1), side)) for rows, side in pairs]
-
-    @cached_property
-    def bins(self) -> list[np.ndarray]:
-        edges = edges_of(self._coded[:, : len(self._rows[0])])
-        return self._pair(self._columns.bins, to_bins(self._coded, edges))
-
-    @cached_property
-    def values(self) -> list[np.ndarray]:
-        """On the robust scale, and centred on the rows to learn from."""
-        spread = np.maximum(self._coded.std(axis=1, keepdims=True), 1e-9)
-        pair = self._pair(self._columns.values, self._coded / spread)
-        means = pair[0].mean(axis=1, keepdims=True)
-        return [np.subtract(side, means, out=side) for side in pair]
-
-    @cached_property
-    def centred(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The outputs' means, the outputs less those, and their variances."""
-        means = self.outputs.mean(axis=1, dtype=float)
-        targets = (self.outputs - means[:, None]).astype(np.float32)
-        return means, targets, targets.var(axis=1, dtype=float) + 1e-9
-
-    @cached_property
-    def covariances(self) -> np.ndarray:
-        """[column, output]."""
-        return (self.values[0] @ self.centred[1].T).astype(float) / self.outputs.shape[1]
-
-    def squared_correlations(self, chosen: np.ndarray) -> np.ndarray:
-        """Of each of these columns with the outputs, summed over those."""
-        return (self.covariances[chosen] ** 2 / self.centred[2]).sum(axis=1)
 
 
 class Fit(NamedTuple):

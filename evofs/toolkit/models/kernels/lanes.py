@@ -127,6 +127,18 @@ def bits_of(_: Any, values: Any) -> Any:
 
 
 @intrinsic
+def halves(_: Any, values: Any) -> Any:
+    """The upper and the lower int32 of each int64, as two vectors of float32."""
+
+    def emit(builder: Any, values: Any) -> Any:
+        upper = builder.ashr(values, values.type([32] * LANES))
+        both = [builder.sitofp(builder.trunc(half, _I32), _F32) for half in (upper, values)]
+        return cgutils.pack_array(builder, both)
+
+    return _emits(types.UniTuple(Vector(types.float32), 2)(values), emit)
+
+
+@intrinsic
 def as_exponent(_: Any, values: Any) -> Any:
     """The float32 whose exponent field holds the lowest bits of each value."""
 
@@ -251,10 +263,11 @@ def lowest_bit(_: Any, bits: Any) -> Any:
 
 
 def _choice(relation: str) -> Any:
-    """An intrinsic: lane by lane, `then` if integers a and b are so related, else `otherwise`."""
+    """An intrinsic: lane by lane, `then` if a and b are so related, else `otherwise`."""
 
     def emit(builder: Any, a: Any, b: Any, *choices: Any) -> Any:
-        return builder.select(builder.icmp_signed(relation, a, _spread(builder, b)), *choices)
+        compare = builder.fcmp_ordered if a.type == _F32 else builder.icmp_signed
+        return builder.select(compare(relation, a, _spread(builder, b)), *choices)
 
     def typed(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
         return _emits(then(a, b, then, otherwise), emit)

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from evofs.toolkit.models.compiling import compiled
 
 
@@ -32,22 +30,3 @@ def squared_error(predicted: Any, truth: Any) -> float:
     for row in range(len(truth)):
         total += (predicted[0, row] - truth[row]) ** 2
     return total / len(truth)
-
-
-@compiled("f8(f8[::1], intp[::1], b1[::1], intp[::1], f8[::1])")
-def ordered_pairs(scores: Any, order: Any, inside: Any, parts: Any, weights: Any) -> float:
-    """Pairs of one part in which the row `inside` scores higher, each with its part's weight.
-
-    A tie counts half. `order` sorts the scores.
-    """
-    below, total, start = np.zeros(len(weights)), 0.0, 0
-    for stop in range(1, len(order) + 1):
-        if stop == len(order) or scores[order[stop]] != scores[order[start]]:
-            for at in range(start, stop):
-                below[parts[order[at]]] += 0.5 * (not inside[order[at]])
-            for at in range(start, stop):
-                total += inside[order[at]] * weights[parts[order[at]]] * below[parts[order[at]]]
-            for at in range(start, stop):
-                below[parts[order[at]]] += 0.5 * (not inside[order[at]])
-            start = stop
-    return total

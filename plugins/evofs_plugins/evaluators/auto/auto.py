@@ -92,7 +92,7 @@ class Auto(UnpreparedEvaluator):
         from evofs_plugins.evaluators._fold_loss import BlendedLoss
         from evofs_plugins.evaluators.auto._families import nearest, screened
         from evofs_plugins.evaluators.linear._fold_model import linear
-        from evofs_plugins.evaluators.trees._boosting import Settings
+        from evofs_plugins.evaluators.trees._fold_model import Settings
 
         splits = self._shuffled_splits(table, rng)
         if self.validation == "auto":
@@ -100,7 +100,7 @@ class Auto(UnpreparedEvaluator):
         if is_continuous(table.y):
             y = table.y[None].astype(float)
             table = replace(table, y=RobustScale(y).cut(y)[0])
-        boosted = partial(screened, Settings(trees=30, leaves=8, rate=0.18, leaf_rows=10))
+        boosted = partial(screened, Settings(trees=30, leaves=8, rate=0.18, leaf_rows=10, pool=64))
         known: Any = {"linear": linear, "trees": boosted, "neighbours": nearest}
         models = [known[family] for family in families]
         loss = self.for_target(table.y).parameters()["loss"]
@@ -111,7 +111,8 @@ class Auto(UnpreparedEvaluator):
 
         chosen = np.arange(table.X.shape[1])[columns]
         categorical = categories_among(table, columns)
-        part = Table(table.X[:, chosen], table.y, table.grouping, categorical=categorical)
+        X = table.X if len(chosen) == table.X.shape[1] else table.X[:, chosen]
+        part = Table(X, table.y, table.grouping, categorical=categorical)
         best = self._best_family(part)
         if best == "linear":
             return _penalised(part).for_target(table.y)
@@ -140,7 +141,7 @@ class Auto(UnpreparedEvaluator):
 
 def _penalised(table: Table) -> Evaluator:
     """Ridge or logistic regression, with the penalty that suits these rows and columns."""
-    from evofs_plugins.evaluators._fold_loss import EncodedTable, Fold
+    from evofs_plugins.evaluators._fold import EncodedTable, Fold
     from evofs_plugins.evaluators.linear._fold_model import penalty_and_noise
 
     columns, rows = EncodedTable(table), np.arange(len(table.y))

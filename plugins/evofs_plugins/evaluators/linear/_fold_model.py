@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evofs_plugins.evaluators._fold_loss import Fit, Fold
-from evofs_plugins.evaluators.trees._boosting import chances
+from evofs_plugins.evaluators._chances import chances
+from evofs_plugins.evaluators._fold import Fold
+from evofs_plugins.evaluators._fold_loss import Fit
 
 _MOST_SOLVED = 200  # columns, as the cost is cubic; of more, those that correlate best are taken
 # For columns of unit variance: from what float32 can resolve to what leaves no weight.
@@ -24,10 +25,9 @@ class _Equations(NamedTuple):
     rows: int
 
     @classmethod
-    def of(cls, fold: Fold, columns: np.ndarray) -> "_Equations":
-        known, targets = fold.values[0][columns].astype(float), fold.centred[1]
-        rows = targets.shape[1]
-        if len(columns) <= rows:
+    def of(cls, fold: Fold, known: np.ndarray) -> "_Equations":
+        targets, (width, rows) = fold.centred[1], known.shape
+        if width <= rows:
             spreads, axes = np.linalg.eigh(known @ known.T)
         else:  # the same from the smaller matrix, less the axes along which no row lies
             spreads, axes = np.linalg.eigh(known.T @ known)
@@ -57,20 +57,14 @@ class _Equations(NamedTuple):
         return (self.weights(penalty) ** 2 / self.totals).sum(axis=1) / inverse_diagonal
 
 
-def _solved(fold: Fold, chosen: np.ndarray) -> np.ndarray:
-    """The positions among `chosen` that enter the equations."""
-    if len(chosen) <= _MOST_SOLVED:
-        return np.arange(len(chosen))
-    return (-fold.squared_correlations(chosen)).argsort(kind="stable")[:_MOST_SOLVED]
-
-
 def penalty_and_noise(fold: Fold, chosen: np.ndarray) -> tuple[float, float]:
     """The likeliest penalty, and the outputs' variance that it leaves.
 
     Columns that were screened would look better than they are, so it takes all if it can.
     """
-    is_quick = min(len(chosen), fold.outputs.shape[1]) <= _MOST_UNSCREENED
-    equations = _Equations.of(fold, chosen if is_quick else chosen[_solved(fold, chosen)])
+    if min(len(chosen), fold.outputs.shape[1]) > _MOST_UNSCREENED:
+        chosen = chosen[fold.best_correlated(chosen, _MOST_SOLVED)]
+    equations = _Equations.of(fold, fold.values(chosen)[0])
     penalty = equations.likeliest_penalty()
     return penalty, float(np.mean(equations.unexplained(penalty) * fold.centred[2]))
 
@@ -78,17 +72,18 @@ def penalty_and_noise(fold: Fold, chosen: np.ndarray) -> tuple[float, float]:
 def linear(fold: Fold, chosen: np.ndarray, explain: bool) -> Fit:
     """Ridge regression. For classes it has the link that makes it linear discriminant analysis."""
     means, _, variances = fold.centred
-    solved = _solved(fold, chosen)
-    equations = _Equations.of(fold, chosen[solved])
+    solved = fold.best_correlated(chosen, _MOST_SOLVED)
+    known, scored = fold.values(chosen[solved])
+    equations = _Equations.of(fold, known)
     penalty = equations.likeliest_penalty()
     explained = 1 - equations.unexplained(penalty)
     importances = None
     if explain:
-        importances = 1e-6 * fold.squared_correlations(chosen)  # orders those that are not solved
+        importances = 1e-6 * fold.squared_correlations[chosen]  # orders those that are not solved
         # Strong shrinkage ranks better, and keeps a second reading of a strong signal.
         costs = equations.costs_of_dropping(penalty + 0.3 * equations.rows)
         importances[solved] += costs * (explained.mean() / (costs.sum() or 1))
-    change = equations.weights(penalty).T @ fold.values[1][chosen[solved]]
+    change = equations.weights(penalty).T @ scored
     if not fold.logistic:
         return Fit(means[:, None] + change, importances)
     slopes = 1 / (np.maximum(1 - explained, 0.02) * variances)

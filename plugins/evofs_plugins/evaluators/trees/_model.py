@@ -4,10 +4,10 @@ from typing import Self
 
 import numpy as np
 
-from evofs.toolkit import is_continuous
+from evofs.toolkit import Bins, Booster, is_continuous
+from evofs_plugins.evaluators._chances import chances, probabilities
 from evofs_plugins.evaluators._unprepared_model import UnpreparedModel
-from evofs_plugins.evaluators.trees._boosting import Booster, Settings, edges_of, probabilities
-from evofs_plugins.evaluators.trees._kernel import to_bins
+from evofs_plugins.evaluators.trees._fold_model import Settings
 
 
 class BoostedTrees(UnpreparedModel):
@@ -20,19 +20,18 @@ class BoostedTrees(UnpreparedModel):
         order = np.random.default_rng(0).permutation(len(y))
         X, y = np.asarray(X, float)[order], np.asarray(y)[order]
         columns, outputs = self._learn_columns(X, y)
-        self._edges = edges_of(columns)
+        self._bins = Bins(columns)
         self._scale = (y.mean(dtype=float), y.std(dtype=float)) if is_continuous(y) else None
-        bins = to_bins(columns, self._edges)
-        self._booster = Booster(bins, outputs, self._scale is None, self.settings)
+        self._booster = Booster(self._bins(columns), outputs, self._scale is None, *self.settings)
         owners = np.concatenate((self._categories.numeric, self._categories.owners))
         self.feature_importances_ = np.bincount(owners, self._booster.gains[0])
         return self
 
     def _outputs(self, X: np.ndarray) -> np.ndarray:
-        return self._booster(to_bins(self._columns(X), self._edges))
+        return self._booster(self._bins(self._columns(X)))
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        shares = probabilities(self._outputs(X)).T
+        shares = probabilities(chances(self._outputs(X))).T
         return shares if len(self.classes_) > 1 else np.ones((len(shares), 1))
 
     def predict(self, X: np.ndarray) -> np.ndarray:

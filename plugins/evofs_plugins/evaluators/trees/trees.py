@@ -14,7 +14,8 @@ from evofs_plugins.evaluators._unprepared import UnpreparedEvaluator
 class Trees(UnpreparedEvaluator):
     """Boosted trees on 32 bins, which take categories and gaps as they are.
 
-    Each tree learns from half of the rows. Each of many classes is boosted against the rest.
+    Each tree learns from half of the rows. The first tries every column, and later ones a
+    `pool` of the most promising. Each of many classes is boosted against the rest.
     """
 
     name = "trees"
@@ -25,6 +26,9 @@ class Trees(UnpreparedEvaluator):
         default=0.15, gt=0, le=1, description="The share of each tree that is added."
     )
     leaf_rows: int = Field(default=10, ge=1, description="About the fewest rows in a leaf.")
+    pool: int = Field(
+        default=64, ge=1, description="The most promising columns, which a later tree tries."
+    )
     validation: ValidationOrSplits = Field(
         default="auto", description="auto (5 folds), loo, a hold-out share, or a number of folds."
     )
@@ -35,9 +39,9 @@ class Trees(UnpreparedEvaluator):
         return {"name": "eliminate", "guide": {"name": "auto", "models": ["trees"]}}
 
     def _settings(self) -> Any:
-        from evofs_plugins.evaluators.trees._boosting import Settings
+        from evofs_plugins.evaluators.trees._fold_model import Settings
 
-        return Settings(self.trees, self.leaves, self.rate, self.leaf_rows)
+        return Settings(self.trees, self.leaves, self.rate, self.leaf_rows, self.pool)
 
     def bind_table(self, table: Table, rng: np.random.Generator) -> Loss:
         from evofs_plugins.evaluators._fold_loss import BlendedLoss

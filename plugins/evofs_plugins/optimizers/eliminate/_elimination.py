@@ -63,7 +63,7 @@ class Elimination:
         self._prices = _prices(search)
         self._lots = search.rng.permutation(search.n_features)  # so that order breaks no ties
         self._merits = np.zeros((loss.n_folds, search.n_features))
-        self._survived = np.zeros_like(self._merits)
+        self._survivors = np.tile(self._lots.argsort(), (loss.n_folds, 1))  # in the order of lots
         self.prior = np.zeros_like(self._merits) if prior is None else prior
         self._mean_merits: list[np.ndarray] = []  # after each step
         self.sizes: list[int] = []
@@ -83,15 +83,19 @@ class Elimination:
 
     def _step(self, size: int, probe: Prober) -> None:
         """Keep `size` features in each fold, and fit again."""
-        merits = self._merits + max(1, len(self.sizes)) * self.prior
-        keys = np.broadcast_arrays(self._lots, -merits, -self._survived, ~self._search.limits.keep)
-        masks = np.lexsort(keys).argsort(axis=1) < size
+        folds, survivors = np.arange(len(self._merits))[:, None], self._survivors
+        if size < survivors.shape[1]:
+            weight = max(1, len(self.sizes))
+            merits = self._merits[folds, survivors] + weight * self.prior[folds, survivors]
+            best = np.lexsort((-merits, ~self._search.limits.keep[survivors]))[:, :size]
+            self._survivors = survivors[folds, np.sort(best)]
+        masks = np.zeros(self._merits.shape, bool)
+        masks[folds, self._survivors] = True
         scores = probe(masks, range(len(masks)))
         for own, score in zip(self._merits, scores, strict=True):
             if score.importances is not None:
                 importances = np.maximum(score.importances, 0)
                 own += importances / (importances.sum() or 1) / self._prices
-        self._survived += masks
         self._mean_merits.append(self._merits.mean(axis=0))
         self.sizes.append(size)
         self.losses = np.vstack((self.losses, np.fmin([score.loss for score in scores], _FAILED)))
