@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 
 import evofs
 from evofs.cli import curves
+from evofs.report.prose.formulas import plain_math
 
 ROOT = Path(__file__).parents[2]
 TWINS = '''
@@ -86,6 +88,20 @@ def test_show_gives_the_formula_of_each_pairing(command):
     assert "z = 10 x - 5" in command("show", '{"name": "bgwo", "transfer": "s2"}')[1]
     literal = command("show", '{"name": "s2", "literal": true}')[1]
     assert "z = x" in literal and "10 x" not in literal
+
+
+def test_show_writes_formulas_as_text_unless_latex_is_asked_for(command):
+    assert "P(flip) = |z| / √(1 + z^2), z = v" in command("show", "bda")[1]
+    assert r"\frac{|z|}{\sqrt{1 + z^{2}}}" in command("show", "bda", "--latex")[1]
+
+
+def test_every_command_in_the_catalogue_has_a_plain_form():
+    catalogue = (ROOT / "docs" / "catalogue.md").read_text("utf-8")
+    formulas = " ".join(re.findall(r"```math\n(.*?)\n```", catalogue))
+    commands = set(re.findall(r"\\([A-Za-z]+)", formulas))
+    spelt_out = {name for name in commands if plain_math(f"\\{name}") == name}
+    assert len(commands) > 40
+    assert spelt_out <= {"arctan", "arg", "cos", "exp", "ln", "log", "max", "min", "sin", "tanh"}
 
 
 def test_show_gives_both_kinds_of_a_name_and_saves_the_curve(command):

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evofs.report.prose.formulas import plain_math
 from evofs.report.prose.text import (
     abridged,
     file_names,
     latex,
     listed,
     number,
-    plain_math,
     printable,
     shorten,
 )
@@ -82,7 +82,12 @@ def test_labels_and_file_names_stay_distinct(labels, most):
     [
         (r"P = \frac{1}{1 + e^{-z}}, \quad z = 10 x - 5", "P = 1 / (1 + e^(-z)), z = 10 x - 5"),
         (r"x \leftarrow \mathrm{clip}(x, 0, 1)", "x ← clip(x, 0, 1)"),
-        (r"\left| \frac{v}{\sqrt{1 + v^2}} \right|", "| v / (√(1 + v^2)) |"),
+        (r"\left| \frac{v}{\sqrt{1 + v^2}} \right|", "| (v / √(1 + v^2)) |"),
+        (r"\frac{2}{\pi} x + \ln \frac{a}{b c}", "(2 / π) x + ln (a / (b c))"),
+        (r"\frac{\frac{a}{b}}{c} - x_{i}^{2}", "(a / b) / c - x_i^2"),
+        (r"\arg\min_{d \notin S} \lVert w \rVert \ne 0", "arg min_(d ∉ S) ‖ w ‖ ≠ 0"),
+        (r"\textstyle\sum_{j \ge k} \{ j \} \text{ if } \rho \le 1", "∑_(j ≥ k) { j } if ρ ≤ 1"),  # noqa: RUF001
+        (r"\sin x + \sqrt{1", "sin x + √(1)"),
     ],
 )
 def test_formulas_read_as_text(tex, expected):

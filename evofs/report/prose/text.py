@@ -200,17 +200,3 @@ def latex(text: str) -> str:
             codes = r"\allowbreak".join(map(code_point, letters))
             parts.append(rf"{{\ifdefined\Umathchar {letters}\else {codes}\fi}}")
     return re.sub("-(?=-)", "-{}", "".join(parts))
-
-
-_SYMBOLS = {tex.strip("$"): letter for letter, tex in _LATEX.items() if tex.startswith("$\\")}
-_SYMBOLS |= {r"\le": "≤", r"\ge": "≥", r"\sum": "Σ", r"\sqrt": "√", r"\in": "∈", r"\quad": " "}
-
-
-def plain_math(tex: str) -> str:
-    """A LaTeX formula as one line of text."""
-    tex = re.sub(r"\\(left|right|big)\b|\\[,;! ]", " ", tex).replace(r"\{", "[").replace(r"\}", "]")
-    tex = re.sub(r"\\(?:text|math\w+|operatorname)\{([^{}]*)\}", r"\1", tex)
-    tex = re.sub(r"\}\{", "} / {", re.sub(r"\\[dt]?frac", "", tex))
-    tex = re.sub(r"\\[A-Za-z]+", lambda found: _SYMBOLS.get(found[0], found[0][1:]), tex)
-    tex = re.sub(r"(?<![A-Za-z])\{([\w.]+)\}", r"\1", tex)
-    return " ".join(tex.replace("{", "(").replace("}", ")").split())

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from evofs.report.prose.text import latex, plain_math, printable
+from evofs.report.prose.formulas import plain_math
+from evofs.report.prose.text import latex, printable
 
 
 class Formula(NamedTuple):
