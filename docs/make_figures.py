@@ -1,12 +1,13 @@
 """Redraw the figures of the README and the guides: `python docs/make_figures.py [PAGE ...]`.
 
 It follows each guide as a reader would, in an empty folder, and draws what comes of that. The
-picture of a LaTeX table needs pdflatex and pdftoppm.
+picture of a LaTeX table needs pdflatex and pdftoppm, and that of a replay needs Chromium.
 """
 
 import contextlib
 import io
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -17,7 +18,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from PIL import Image, ImageChops, ImageOps
 
 import evofs
@@ -26,7 +29,7 @@ from evofs.report.style import figure_style
 
 DOCS = Path(__file__).resolve().parent
 FENCE = re.compile(r"^```([^\n]*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#999999"
+BLUE, ORANGE, GREY, PALE = "#0072b2", "#d55e00", "#999999", "#eeeeee"
 
 
 def follow(page: Path, run: Callable[[list[str]], int] = command) -> dict[str, Any]:
@@ -71,6 +74,59 @@ def readme() -> None:
     spec = json.loads((DOCS.parent / "examples" / "quickstart.json").read_text("utf-8"))
     evofs.run(spec | {"report": {"width": 9.5, "figures": ["size"]}}, output="results")
     save("quickstart", "results/figures/size.png", "results/figures/convergence.png")
+
+
+class Filmed(evofs.Optimizer):
+    """Run another optimizer, and log each population so that the replay's steps hold it."""
+
+    name = "filmed"
+    swarm: evofs.Optimizer = evofs.use("bmfo")
+
+    def run(self, search: evofs.Search) -> None:
+        def log(scored: evofs.Population) -> evofs.Population:
+            part.log(masks=scored.masks)
+            return scored
+
+        part = search.part(refine=log)
+        part.run(self.swarm)
+
+
+def swarm() -> None:
+    """The class depends on the sum of 5 of 24 features, and the swarm is not told which."""
+    X = np.random.default_rng(0).normal(size=(600, 24))
+    informative = np.isin(np.arange(24), [2, 7, 12, 16, 21])
+    y = (X[:, informative].sum(axis=1) > 0).astype(int)
+    steps = evofs.watch(Filmed(), {"data": (X, y)}, seed=0).steps
+    shown = steps.iloc[[0, 5, -1]]
+    colours = ListedColormap([PALE, GREY, BLUE])
+    with figure_style():
+        figure = Figure((7.6, 1.9), layout="constrained")
+        *grids, curve = figure.subplots(1, 4)
+        for axes, step in zip(grids, shown.itertuples(), strict=True):
+            axes.pcolormesh(step.masks * (1 + informative), cmap=colours, ec="white", lw=0.4)
+            axes.set(xticks=[], yticks=[], xlabel="24 features", frame_on=False)
+            axes.set_title(f"Iteration {step.iteration}")
+        grids[0].set_ylabel("10 candidate subsets")
+        curve.plot(steps.iteration, steps.fitness, c=ORANGE, drawstyle="steps-post")
+        curve.plot(shown.iteration, shown.fitness, "o", c=ORANGE)
+        curve.set(xlabel="Iteration", title="Best fitness (lower is better)")
+        kinds = {"informative feature, selected": BLUE, "noise feature, selected": GREY}
+        kinds["not selected"] = PALE
+        handles = [Patch(color=colour, label=label) for label, colour in kinds.items()]
+        figure.legend(handles=handles, loc="outside lower left", ncols=3)
+        save("swarm", figure)
+
+
+def watching() -> None:
+    key = 'new KeyboardEvent("keydown", {key: "ArrowRight", bubbles: true})'
+    step = f"document.body.dispatchEvent({key});"
+    page = Path("moths.html").resolve()
+    page.write_text(f"{evofs.watch('bmfo', 'wine').html}<script>{step * 3}</script>", "utf-8")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    window = ["--headless", "--no-sandbox", "--disable-gpu", "--window-size=1280,900"]
+    files = ["--user-data-dir=profile", "--screenshot=replay.png", page.as_uri()]
+    subprocess.run(["chromium", *quiet, *window, *files], check=True, capture_output=True)
+    save("watching", "replay.png")
 
 
 def columns() -> None:
@@ -164,7 +220,8 @@ def _bias(model: Any) -> Figure:
 
 
 if __name__ == "__main__":
-    pages = {draw.__name__: draw for draw in (readme, columns, paper, primer)}
+    os.environ.pop("EVOFS_DATA", None)  # as a reader has it: some named sets then come from a rule
+    pages = {draw.__name__: draw for draw in (readme, swarm, columns, paper, primer, watching)}
     for name in sys.argv[1:] or pages:
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             pages[name]()
