@@ -264,9 +264,15 @@ class Comparison:
         best = statistics.signed_rank(runs) if is_paired else statistics.rank_sum(runs, -runs)
         return self._can_pass(best.p_value, len(self.pairs), self.level)
 
-    def can_decide_across(self, sets: int, family: int) -> bool:
-        """Whether a method that is better on all `sets` would win one of `family` tests of them."""
-        return self._can_pass(2.0 ** (1 - sets), family, self.level_across)
+    def sets_needed(self, family: int) -> int:
+        """The fewest data sets on which one of `family` signed-rank tests can be significant.
+
+        A method that is better on all n sets gets p = 2 / 2**n, before any adjustment.
+        """
+        sets = 1
+        while not self._can_pass(2.0 ** (1 - sets), family, self.level_across):
+            sets += 1
+        return sets
 
     @cached_property
     def by_dataset(self) -> dict[tuple[str, str], dict[str, TestRow]]:

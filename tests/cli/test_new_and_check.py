@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import evofs
+import evofs.report
 
 KINDS = ["optimizer", "transfer", "schedule", "local-search", "evaluator"]
 KINDS += ["ranking", "start", "objective", "measure"]
@@ -21,7 +22,8 @@ def python(*words, **environment):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_new_plugin_passes_and_races(command, kind):
+def test_a_new_plugin_passes_and_races(command, kind, monkeypatch):
+    monkeypatch.delenv("EVOFS_DATA", raising=False)
     status, out, _ = command("new", "my-idea", "--kind", kind)
     assert status == 0
     assert out.endswith("evofs check my_idea.py\n  evofs my_idea.json\n")
@@ -31,12 +33,13 @@ def test_a_new_plugin_passes_and_races(command, kind):
     assert "Drifts" not in out
 
     spec = json.loads(Path("my_idea.json").read_text()) | {"runs": 1}
-    spec["budget"] = {"evaluations": 50}
+    spec["budget"] = {"evaluations": 30}
     results = evofs.run(spec, jobs=1, progress=False)
     assert results.failures.empty
+    assert len(results.datasets) >= evofs.report.conclusion(results).sets_needed > 0
     runs = results.runs
     own = runs.dropna(subset="test_my-idea") if kind == "measure" else runs
-    assert own[own.method.str.contains("my-idea") | (kind == "measure")].dataset.nunique() == 3
+    assert own[own.method.str.contains("my-idea") | (kind == "measure")].dataset.nunique() == 9
 
 
 def test_what_new_writes_is_tidy(command):

@@ -100,6 +100,16 @@ def test_tests_are_against_the_reference_and_adjusted(scored):
     assert rows_of(results, test="friedman").empty
 
 
+def test_the_headline_says_how_many_data_sets_a_test_across_them_needs(scored):
+    def lines(sets):
+        scores = {f"set{n}": around(5, n, a=0.9, b=0.7, all=0.6) for n in range(sets)}
+        return " ".join(headline(scored(scores, reference="a")))
+
+    # Two comparisons: six wins give p = 2 * 2 / 64, and seven give 2 * 2 / 128.
+    assert "needs at least 7 of them" in lines(6)
+    assert "Across the data sets, adjusted p = 0.031" in lines(7)
+
+
 @pytest.mark.parametrize("sets", [1, 3, 9])
 def test_the_headline_is_about_the_reference(scored, sets):
     scores = {f"set{n}": around(30, n, a=0.8, b=0.95, c=0.65, all=0.6) for n in range(sets)}

@@ -119,7 +119,9 @@ def _against_all(analysis: Analysis, found: Conclusion) -> tuple[str, str]:
     if len(found.datasets) > 1:
         across = f"Across the data sets, {adjusted}{p_phrase(found.p_value)}."
         if math.isnan(found.p_value):
-            across = "The data sets are too few, or too alike, to test as a whole."
+            across = "The scores are too alike to test across the data sets."
+            if len(found.datasets) < found.sets_needed:
+                across = f"A test across data sets needs at least {found.sets_needed} of them."
             if outcome == Standing.TIE and tally[Standing.WIN] and not tally[Standing.LOSS]:
                 first = f"{found.method} beats keeping all features on only some of the data sets."
         who = found.method

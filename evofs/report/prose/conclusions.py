@@ -17,7 +17,7 @@ class Conclusion:
 
     `standings` are mean ranks if `by_rank`, and else means. `against` has its verdict on each
     other selection method, the best first. `on_each` has those on its `baseline` by data set.
-    `picked_from` is the grid that it leads by held-out score, which flatters it.
+    `picked_from` is the grid that it leads by held-out score, so its score is optimistic.
     """
 
     method: str | None
@@ -33,6 +33,7 @@ class Conclusion:
     on_each: dict[str, Standing] = field(default_factory=dict)
     beat_baseline: list[str] = field(default_factory=list)
     picked_from: Grid | None = None
+    sets_needed: int = 0  # for a test across the data sets to be able to find a difference
 
     @property
     def is_best(self) -> bool:
@@ -41,7 +42,12 @@ class Conclusion:
 
 
 def conclude(analysis: Analysis) -> Conclusion:
-    """The verdicts behind the headline."""
+    """The verdicts behind the headline.
+
+    With enough data sets, the signed-rank test across them decides. With fewer, a verdict must hold
+    on every set. A leader that the spec did not name was picked after the fact, so its tests are
+    adjusted for all pairs; it is also called better than a rival that it beats by Nemenyi's test.
+    """
     score, design, entries = analysis.score, analysis.design, analysis.results.methods
     is_named = design.reference not in design.baselines
     group = score.group_of(design.reference) if is_named else max(score.groups, key=len)
@@ -68,7 +74,8 @@ def conclude(analysis: Analysis) -> Conclusion:
         gains = [(m, entries[m]["compared_with"]) for m in selectors]
         gains = [pair for pair in gains if pair[1] in means]
     # Where no test across the data sets could ever pass, it has to win on each of them.
-    whole = score.can_decide_across(len(datasets), max(1, len(gains)))
+    sets_needed = score.sets_needed(max(1, len(gains)))
+    whole = len(datasets) >= sets_needed
     if whole and is_named:
         against = _verdicts(score.test_across(rivals), method)
     elif whole and _beats_all(score, method, others):
@@ -90,6 +97,7 @@ def conclude(analysis: Analysis) -> Conclusion:
         ranked is not None,
         {other: against[other] for other in others},
         picked_from=grids[0] if grids and score.measure.held_out and not is_named else None,
+        sets_needed=sets_needed,
         **(_on_baseline(score, datasets, gains, pair, whole) if pair[1] in means else {}),
     )
 

@@ -200,8 +200,8 @@ def _across(comparison: Comparison) -> Iterator[Tabular]:
         f"which it is better and worse. The test is {captions.adjustment(design)}; "
         f"bold is p < {level:g}."
     )
-    if not comparison.can_decide_across(len(losses), len(rows)):
-        note += " The data sets are too few for this test to find any difference."
+    if len(losses) < (needed := comparison.sets_needed(len(rows))):
+        note += f" This test needs at least {needed} data sets to find any difference."
     title = f"Wilcoxon signed-rank test of {comparison.measure.title} across data sets"
     return by_method(design, f"{comparison.name}-across", title, note, lines)
 
