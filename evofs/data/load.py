@@ -57,7 +57,7 @@ def load_dataset(spec: DatasetSpec) -> Dataset:
             levels[place[at]] = reading.levels
     for question in sorted(roles.questions, key=lambda it: -1 if it.column is None else it.column):
         about = "" if question.column is None else f"Column {names[question.column]!r} "
-        table.questions.append(about + question.text)
+        table.questions.append(f"{about}{question.text} {question.advice}")
     table.ask(f"To {_AS_PUBLISHED}." if roles.questions else "")
     grouping, notes = _grouping(table, roles, spec), _explain(left_out, names)
     if roles.left_out or roles.members is not members:

@@ -71,7 +71,8 @@ class DatasetSpec(BaseModel):
         description="Use the table as published: nothing is left out, grouped or asked.",
     )
     keep_extremes: bool = Field(
-        default=False, description="Wild target values and stray labels are right."
+        default=False,
+        description="Wild target values, stray labels and numbers such as -999 are real values.",
     )
     ignore: ColumnList = Field(default=(), description="Columns to leave out.")
     keep: ColumnList = Field(default=(), description="Columns that every subset holds.")

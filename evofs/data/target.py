@@ -179,7 +179,7 @@ def _drop_unlabelled(table: RawTable, at: int, unlabelled: np.ndarray) -> None:
         if rows.any() and unlabelled[rows].all():
             raise _empty_target(table, at, origin)
         if len(dropped := np.flatnonzero(unlabelled & rows)):
-            where = table.places(dropped) + (f" of {origin}" if held.any() else "")
+            where = table.places(dropped)
             if words := sorted({table.text(row, at) for row in dropped[:1000]} - {""}):
                 where += f"; {quoted(words)} read as missing"
                 where += " (if it is a class, set `exact_labels`)" if "NA" in words else ""

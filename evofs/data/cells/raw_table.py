@@ -128,7 +128,11 @@ class RawTable:
         return f"{origin}, {self.unit} {self.lines[row]}"
 
     def places(self, rows: np.ndarray) -> str:
-        return f"{self.unit}{'s' if len(rows) > 1 else ''} {listed(self.lines[rows])}"
+        """Those in the table or, if it has none of these rows, those in its test file."""
+        own, origin = rows[rows < self.training_rows], ""
+        if not len(own):
+            own, origin = rows, f" of {self.test_origin}"
+        return f"{self.unit}{'s' if len(own) > 1 else ''} {listed(self.lines[own])}{origin}"
 
     def filled(self, axis: int) -> np.ndarray:
         """Whether each column (axis 0) or row (axis 1) holds anything."""

@@ -39,8 +39,9 @@ def date_columns(evidence: Evidence) -> Iterator[Finding]:
                 yield LeaveOut(at, "dates")
             else:
                 yield Question(
-                    "may hold dates or amounts, and the target depends on it. For dates, name it "
-                    "under `time` or list it under `ignore`; for amounts, under `include`.",
+                    "may hold dates or amounts, and the target depends on it.",
+                    "For dates, name it under `time` or list it under `ignore`; for amounts, "
+                    "under `include`.",
                     at,
                 )
 

@@ -1,19 +1,17 @@
-"""Values far beyond all the others, as a slipped digit or a code such as -999 gives."""
+"""Values far beyond all the others, as a slipped digit gives."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from evofs.data.cells.raw_table import RawTable
-from evofs.data.cells.spelling import show
-from evofs.data.dataset import listed, quoted
+from evofs.data.dataset import quoted
 from evofs.data.leaks.evidence import FEW_VALUES, Evidence
 from evofs.data.leaks.findings import Finding, Note, Question
+from evofs.data.leaks.missing_codes import coded_target, values_at
 
 _MOST_WILD = 5  # distinct values at each end; more are a tail
-_CODE = re.compile(r"-[1-9]|-?(9*[6-9]|6+|7+|8+)")  # as surveys mark a refusal: -1, 9, 98, -999
-_FEWEST_CODED = 3  # rows; fewer are slips, which `wild_rows` finds
+_FEWEST_IN_REAL_CLASS = 3  # rows; fewer may be slips
 _FEWEST_IN_TAIL = 12  # distinct values that can show how a tail thins out
 _MOST_NAMED = 3  # columns, in a note
 _ROWS_PER_STRAY = 100  # in a shorter table, a real class may well have only a row or two
@@ -42,10 +40,6 @@ def wild_rows(column: np.ndarray) -> np.ndarray:
     return np.flatnonzero(wild)
 
 
-def _named(table: RawTable, column: np.ndarray, rows: np.ndarray) -> str:
-    return f"{listed(map(show, np.unique(column[rows])), 3)} on {table.places(rows)}"
-
-
 def wild_cells(
     table: RawTable, values: np.ndarray, names: list[str], ends: np.ndarray
 ) -> list[str]:
@@ -59,7 +53,7 @@ def wild_cells(
     suspects = np.flatnonzero(reach > 10)
     suspects = suspects[(-np.nan_to_num(reach[suspects], posinf=10)).argsort(kind="stable")[:60]]
     found = [
-        f"{_named(table, values[:, at], rows)} in {quoted([names[at]])}"
+        f"{values_at(table, values[:, at], rows)} in {quoted([names[at]])}"
         for at in suspects
         if len(rows := wild_rows(values[:, at]))
     ]
@@ -71,58 +65,39 @@ def wild_cells(
 
 def wild_targets(evidence: Evidence, are_confirmed: bool) -> Iterator[Finding]:
     """Ask about a code for no answer, a stray label, and wild targets that hold most variance."""
-    table, y = evidence.table, evidence.y
-    name = quoted([evidence.name(evidence.target)])
-    written = y if not evidence.has_classes else table.numbers[:, evidence.target]
-    if not are_confirmed and len(rows := _coded_rows(written)):
-        yield Question(
-            f"The target {name} has {_named(table, written, rows)}, apart from its other values, "
-            "as a code for no answer would be. If so, list it under `missing` to drop those rows; "
-            "if it is right, set `keep_extremes`."
-        )
+    table, y, at = evidence.table, evidence.y, evidence.target
+    name = quoted([table.names[at]])
+    written = y if not evidence.has_classes else table.numbers[:, at]
+    if not are_confirmed and (codes := list(coded_target(table, written, table.names[at]))):
+        yield from codes
     elif evidence.has_classes:
         if not are_confirmed and len(rows := _stray_rows(y[: table.training_rows])):
-            labels = quoted(dict.fromkeys(table.text(row, evidence.target) for row in rows))
+            labels = quoted(dict.fromkeys(table.text(row, at) for row in rows))
             yield Question(
                 f"The target {name} has {labels} only on {table.places(rows)}, of "
                 f"{table.training_rows:,} rows. No model can learn so rare a class, yet balanced "
-                "scores count it as much as any other. Correct it, or list the label under "
-                "`missing` for this column to drop the row; if it is right, set `keep_extremes`."
+                "scores count it as much as any other.",
+                "Correct it, or list the label under `missing` for this column to drop the row; "
+                "if it is right, set `keep_extremes`.",
             )
     elif len(rows := wild_rows(y)):
-        found = f"target {name} has {_named(table, y, rows)}, far from its other values"
+        found = f"target {name} has {values_at(table, y, rows)}, far from its other values"
         if are_confirmed or y.var() < 2 * np.delete(y, rows).var():
             yield Note(f"the {found}")
         else:
             yield Question(
-                f"The {found}, which would decide every score. Correct it, or list the value under "
-                "`missing` to drop the row; if it is right, set `keep_extremes`."
+                f"The {found}, which would decide every score.",
+                "Correct it, or list the value under `missing` to drop the row; if it is right, "
+                "set `keep_extremes`.",
             )
 
 
 def _stray_rows(y: np.ndarray) -> np.ndarray:
     """The rows whose class has only one or two, in a long table of a few large classes."""
     counts = np.bincount(y)
-    rows, others = np.flatnonzero(counts[y] < _FEWEST_CODED), counts[counts >= _FEWEST_CODED]
+    is_rare = counts < _FEWEST_IN_REAL_CLASS
+    rows, others = np.flatnonzero(is_rare[y]), counts[~is_rare]
     is_long = len(y) >= max(_FEWEST_FOR_STRAYS, _ROWS_PER_STRAY * len(rows))
     if is_long and 2 <= len(others) <= FEW_VALUES and others.min() >= _FEWEST_IN_CLASS:
         return rows
     return np.empty(0, np.intp)
-
-
-def _coded_rows(column: np.ndarray) -> np.ndarray:
-    """The rows that share a value which is spelt like a code, and lies apart from the scale."""
-    if np.isnan(column).any():  # a target of words
-        return np.empty(0, np.intp)
-    values, counts = np.unique(column, return_counts=True)
-    codes: list[float] = []
-    for inward in (values, values[::-1]):
-        steps = np.abs(np.diff(inward))
-        # Codes may adjoin, as 98 and 99. It takes three more values to show a scale.
-        for count in range(1, min(_MOST_WILD, len(steps) - 2) + 1):
-            if not _CODE.fullmatch(show(inward[count - 1])):
-                break
-            if steps[count - 1] > 2 * steps[count : count + _MOST_WILD].max():
-                codes += inward[:count].tolist()
-    shared = values[np.isin(values, codes) & (counts >= _FEWEST_CODED)]
-    return np.flatnonzero(np.isin(column, shared))

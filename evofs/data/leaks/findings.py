@@ -22,15 +22,24 @@ class LeaveOut:
 
 @dataclass(frozen=True)
 class Question:
-    """Only the user can decide. If it is about one `column`, `text` follows that column's name."""
+    """Only the user can decide. `advice` names the settings of a data set that do so.
+
+    If it is about one `column`, `text` follows that column's name.
+    """
 
     text: str
+    advice: str
     column: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Serial(Question):
     """About a column that may number the rows, or count time."""
+
+
+@dataclass(frozen=True, eq=False)
+class MissingCodes(Question):
+    """About numbers that may stand for a missing value."""
 
 
 @dataclass(frozen=True, eq=False)

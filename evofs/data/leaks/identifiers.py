@@ -50,13 +50,13 @@ def _numbering(evidence: Evidence, at: int) -> Finding | None:
         return None
     others = [own[known] for other, own in evidence.sample.items() if other != at]
     if bears_on(evidence.scores[:, known], column, others):
-        text = (
-            "runs like serial numbers, yet the target follows it. If it numbers the rows, list it "
-            "under `ignore`; if it is a measurement, under `include`."
+        advice = (
+            "If it numbers the rows, list it under `ignore`; if it is a measurement, under "
+            "`include`."
         )
         if is_serial and not evidence.has_classes:
-            text += " If it counts time, name it under `time`."
-        return Serial(text, at)
+            advice += " If it counts time, name it under `time`."
+        return Serial("runs like serial numbers, yet the target follows it.", advice, at)
     if is_named or (is_serial and _starts_like_serials(evidence, at, column)):
         return LeaveOut(at, "serial numbers")
     return None

@@ -24,6 +24,7 @@ from evofs.data.leaks.findings import (
     Subjects,
 )
 from evofs.data.leaks.identifiers import identifiers
+from evofs.data.leaks.missing_codes import coded_features
 from evofs.data.leaks.statistics import codes_of, is_sorted, row_codes
 from evofs.data.leaks.target_copies import target_copies
 from evofs.data.leaks.unsupported import censored_times, frequency_column
@@ -65,6 +66,9 @@ def resolve(evidence: Evidence, spec: DatasetSpec, declared: Roles, wanted: set[
         _take(roles, finding)
     kept = replace(evidence, features=[at for at in evidence.features if at not in roles.left_out])
     kept = kept if roles.left_out else evidence  # whose sample is drawn already
+    if not spec.keep_extremes:
+        numeric = [at for at in kept.features if not kept.levels(at)]
+        roles.questions += coded_features(evidence.table, numeric)
 
     # 2. Rows, on exact evidence.
     if roles.members is None:
@@ -177,19 +181,19 @@ def _go_forward(roles: Roles, evidence: Evidence, order: Order) -> None:
     early, late = y[: len(y) * 3 // 10], y[len(y) // 2 :]
     if len(gaps := np.flatnonzero(np.isnan(order.times))):
         where = evidence.table.places(gaps)
-        question = (
-            f"The rows form a series by {order.by}, which is blank on {where}. Fill it in or,"
-        )
+        text = f"The rows form a series by {order.by}, which is blank on {where}."
+        advice = "Fill it in or,"
     elif not (np.ptp(early) and np.ptp(late)):
-        question = (
+        text = (
             f"Rows that are near by {order.by} are far more alike than chance, but the early or "
-            "the late ones all have one target value. If stretches of rows belong together, name "
-            "a column that marks them under `groups`;"
+            "the late ones all have one target value."
         )
+        advice = "If stretches of rows belong together, name a column that marks them under "
+        advice += "`groups`;"
     else:
         roles.order = order
         return
-    roles.questions.append(Question(f"{question} {_AT_RANDOM}"))
+    roles.questions.append(Question(text, f"{advice} {_AT_RANDOM}"))
 
 
 def _ask_about_order(roles: Roles, evidence: Evidence) -> None:
@@ -210,7 +214,7 @@ def _ask_about_order(roles: Roles, evidence: Evidence) -> None:
         question = _about_order(order, fall)
         if wanders.features:
             return roles.questions.append(question)
-        roles.notes.append(f"rows{question.text.removeprefix('Rows').rstrip('.')}")
+        roles.notes.append(f"r{question.text[1:]} {question.advice.rstrip('.')}")
 
 
 def _about_order(order: Order, fall: trial.Fall) -> Question:
@@ -220,9 +224,9 @@ def _about_order(order: Order, fall: trial.Fall) -> Question:
         setting = "If the rows are in time order, set `time` to true"
     return Question(
         f"Rows that are near by {order.by} are alike. "
-        f"{fall.told('on a stretch that it has not seen')}. "
+        f"{fall.told('on a stretch that it has not seen')}.",
         f"{setting}; if stretches belong together, name a column that marks them under `groups`; "
-        f"{_AT_RANDOM}"
+        f"{_AT_RANDOM}",
     )
 
 
@@ -239,11 +243,14 @@ def _ask_about_subjects(roles: Roles, evidence: Evidence, has_subjects: bool) ->
             finer.append(own)
             text = (
                 f"has {len(np.unique(own))} values that repeat, and rows that share one are alike. "
-                f"{fall.told('for values that it has not seen')}. If each is a subject, and new "
-                "ones are to be predicted, name it under `groups`. If new rows will have the same "
-                "values, list it under `categorical` or, for a quantity, under `include`."
+                f"{fall.told('for values that it has not seen')}."
             )
-            roles.questions.append(Question(text, suspected.column))
+            advice = (
+                "If each is a subject, and new ones are to be predicted, name it under `groups`. "
+                "If new rows will have the same values, list it under `categorical` or, for a "
+                "quantity, under `include`."
+            )
+            roles.questions.append(Question(text, advice, suspected.column))
 
 
 def _is_clock(question: Question, roles: Roles, evidence: Evidence, spec: DatasetSpec) -> bool:

@@ -27,8 +27,9 @@ def target_copies(evidence: Evidence) -> Iterator[Finding]:
                 copies.append(at)
             else:
                 yield Question(
-                    "puts the rows in just the target's order. If it is the target in other "
-                    "units, list it under `ignore`; if it is known beforehand, under `include`.",
+                    "puts the rows in just the target's order.",
+                    "If it is the target in other units, list it under `ignore`; if it is known "
+                    "beforehand, under `include`.",
                     at,
                 )
     if len(copies) < len(evidence.features):  # Alone, they are the answer as it stands.

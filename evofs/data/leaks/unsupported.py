@@ -33,8 +33,9 @@ def frequency_column(evidence: Evidence) -> Iterator[Question]:
     if each_is_once and is_crossed and (is_whole(column) or are_shares):
         yield Question(
             "may count how often each row occurs, since the other columns list each combination "
-            "once with each target. Rows cannot be weighted: write each as often as it counts, "
-            "and list the column under `ignore`. If it is a measurement, list it under `include`.",
+            "once with each target.",
+            "Rows cannot be weighted: write each as often as it counts, and list the column under "
+            "`ignore`. If it is a measurement, list it under `include`.",
             counts,
         )
 
@@ -52,8 +53,9 @@ def censored_times(evidence: Evidence) -> Iterator[Question]:
             yield Question(
                 f"and the target, {target!r}, look like a follow-up time and an event flag. Each "
                 "gives the other away, and censored times need a survival model, which "
-                "FeatureSelector takes as its estimator. To go on without the column, list it "
-                "under `ignore`; if it is known beforehand, under `include`.",
+                "FeatureSelector takes as its estimator.",
+                "To go on without the column, list it under `ignore`; if it is known beforehand, "
+                "under `include`.",
                 at,
             )
 

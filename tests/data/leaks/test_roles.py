@@ -132,7 +132,7 @@ def test_two_columns_that_determine_the_target_are_found():
     assert determining_columns(read(PLAIN.assign(y=PLAIN.a + PLAIN.b + PLAIN.c))) == ()
 
 
-@pytest.mark.parametrize(("rows", "value"), [([7], 1000), ([7], -80), (range(7, 200, 5), -999)])
+@pytest.mark.parametrize(("rows", "value"), [([7], 1000), ([7], -80), (range(7, 200, 5), -500)])
 def test_a_wild_cell_is_named_and_kept(load, rows, value):
     frame = PLAIN.copy()
     frame.loc[rows, "b"] = value
