@@ -11,6 +11,7 @@ from evofs.core.errors import InputError
 from evofs.data import Dataset, DatasetSpec, load_dataset, resolve_datasets
 from evofs.data.assembly import read_table
 from evofs.data.dataset import counted
+from evofs.data.names import is_subject_name
 from evofs.data.spec import distinct
 
 
@@ -41,6 +42,11 @@ def with_cohort(origin: DatasetSpec, main: Dataset, cohort: Any) -> Dataset:
             used |= places
     if not main.in_time_order:
         roles["time"] = False
+    # Subjects that were found, and not declared, must be new as well.
+    ignored = {table.position(column, "ignore") for column in spec.ignore}
+    spare = set(range(len(names))) - used - ignored - table.lacking
+    subjects = {at for at in spare if main.members is not None and is_subject_name(names[at])}
+    used |= subjects
     settled = {
         "target": target,
         "task": main.task,
@@ -50,6 +56,7 @@ def with_cohort(origin: DatasetSpec, main: Dataset, cohort: Any) -> Dataset:
         "feature_groups": {},
     }
     both = load_dataset(spec.model_copy(update=roles | settled))
+    both = both.without([names[at] for at in subjects]) if subjects else both
     if both.members is not None:
         ours, theirs = np.split(both.members, [len(main.y)])
         if seen := int(np.isin(theirs, ours).sum()):

@@ -183,3 +183,12 @@ def test_a_pattern_of_several_files_is_refused_by_its_own_words():
         patients(40).to_csv(f"{name}.csv", index=False)
     with pytest.raises(evofs.InputError, match=r"'\*\.csv' stands for 2 data sets"):
         select("*.csv")
+
+
+def test_a_cohort_with_subjects_that_were_found_in_the_table_is_refused():
+    table = patients().assign(patient=[f"P{row // 4}" for row in range(500)])
+    cohort = patients(100, seed=1).assign(patient=[f"P{120 + row // 4}" for row in range(100)])
+    options = {"target": "ill", "evaluator": "naive-bayes"}
+    with pytest.raises(evofs.InputError, match="shares 5 subjects"):
+        select(table, test=cohort, **options)
+    assert select(table, test=cohort[20:], **options).summary["external"]["rows"] == 80

@@ -6,6 +6,7 @@ from itertools import chain
 
 import numpy as np
 
+from evofs.data.cells.raw_table import RawTable
 from evofs.data.cells.reading import as_days
 from evofs.data.dataset import counted
 from evofs.data.leaks import dates, series, subjects, trial
@@ -76,7 +77,10 @@ def resolve(evidence: Evidence, spec: DatasetSpec, declared: Roles, wanted: set[
         _group_by_subject(roles, evidence, own or list(subjects.subjects_in_row_names(evidence)))
     has_subjects = roles.members is not None
     for finding in copied_rows(kept):
-        _take(roles, finding)
+        if isinstance(finding, Copies):
+            _join_copies(roles, evidence.table, finding.originals)
+        else:
+            _take(roles, finding)
     may_find_order = spec.time is None and not evidence.table.tested and len(kept.y) >= _FEWEST_ROWS
     asked_before = len(roles.questions)
     if may_find_order:
@@ -114,8 +118,6 @@ def _take(roles: Roles, finding: Finding) -> None:
             roles.left_out[column] = "an identifier"
         case Question():
             roles.questions.append(finding)
-        case Copies(originals):
-            _join_copies(roles, originals)
 
 
 def _group_by_subject(roles: Roles, evidence: Evidence, found: list[Subjects]) -> None:
@@ -129,12 +131,30 @@ def _group_by_subject(roles: Roles, evidence: Evidence, found: list[Subjects]) -
         f"{members.max() + 1} groups by {best.by}, each kept whole in every split, since rows "
         "share this identifier; if they are unrelated, list it under `ignore`"
     )
-    if len(both := in_both_files(evidence.table, members)):
-        roles.notes.append(f"the test file shares {len(both)} of them, which flatters its score")
+    if not len(both := in_both_files(evidence.table, members)):
+        return
+    if best.is_person:
+        text = (
+            f"{evidence.table.test_origin} shares {counted(len(both), 'subject')} with the "
+            f"training rows, by {best.by}. That is no fair test."
+        )
+        advice = (
+            "Remove them from one of the tables or, if the same subjects are to be predicted, "
+            "list the column under `ignore`."
+        )
+        roles.questions.append(Question(text, advice))
+    else:
+        roles.notes.append(f"the test file shares {len(both)} of them")
 
 
-def _join_copies(roles: Roles, originals: np.ndarray) -> None:
-    """Groups that share a copy become one."""
+def _join_copies(roles: Roles, table: RawTable, originals: np.ndarray) -> None:
+    """Groups that share a copy become one. Where no split can keep copies together, it asks."""
+    if seen := np.count_nonzero(originals[table.training_rows :] < table.training_rows):
+        text = (
+            f"{table.test_origin} has {counted(int(seen), 'row')} that {table.origin} has too. "
+            "That is no fair test."
+        )
+        return roles.questions.append(Question(text, "Remove them from one of the tables."))
     members, joined = roles.members, originals
     if members is not None:
         from scipy.sparse import coo_matrix, csgraph
@@ -146,11 +166,12 @@ def _join_copies(roles: Roles, originals: np.ndarray) -> None:
     if members is not None and left == len(np.unique(members)):
         return
     count = counted(int(np.count_nonzero(originals != np.arange(len(originals)))), "row")
-    if left < subjects.FEWEST_GROUPS:
-        roles.notes.append(f"{count} copied from others, across groups, which flatters every score")
-    else:
+    if left >= subjects.FEWEST_GROUPS:
         roles.notes.append(f"{count} copied from others; copies stay together in every split")
         roles.members = joined
+    elif members is not None:  # Otherwise the table has only a few distinct rows, all common.
+        text = f"{count} copied from other groups would be both learnt from and tested."
+        roles.questions.append(Question(text, "Remove the copies."))
 
 
 def _order_by_date(roles: Roles, evidence: Evidence, spec: DatasetSpec, written: list[int]) -> None:

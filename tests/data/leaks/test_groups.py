@@ -94,9 +94,33 @@ def test_chance_twins_make_no_groups_but_one_true_copy_does(load):
     assert load(pd.concat([NOISE, NOISE[:1]])).n_independent == 200
 
 
-def test_test_rows_that_copy_training_rows_are_counted(load, write):
-    data = load(NOISE[:150], test_path=write(NOISE[143:], "test.csv"))
-    assert "7 test rows with the same features as a training row" in data.notes
+def test_test_rows_that_copy_training_rows_are_refused(load, write):
+    test = write(NOISE[143:], "test.csv")
+    with pytest.raises(InputError, match=r"test.csv has 7 rows that table.csv has too.*`as_is`"):
+        load(NOISE[:150], test_path=test)
+    assert len(load(NOISE[:150], test_path=test, as_is=True).test_rows) == 57
+
+
+def test_chance_twins_in_a_test_file_are_only_counted(load, write):
+    coarse = pd.DataFrame(np.random.default_rng(1).integers(2, size=(200, 7))).add_prefix("x")
+    seen = len(coarse[150:].merge(coarse[:150].drop_duplicates()))
+    data = load(coarse.assign(y=Y)[:150], test_path=write(coarse.assign(y=Y)[150:], "test.csv"))
+    assert f"{seen} test rows with the same features as a training row" in data.notes
+
+
+def test_a_test_file_with_known_subjects_is_refused(load, write):
+    frame = NOISE.copy()
+    frame.insert(0, "patient", [f"P{row // 4:03}" for row in range(200)])
+    test = write(frame[150:], "test.csv")
+    with pytest.raises(InputError, match=r"test.csv shares 1 subject .*'patient'.*`ignore`"):
+        load(frame[:150], test_path=test)
+    assert load(frame[:150], test_path=test, ignore="patient").members is None
+
+
+def test_copies_that_would_join_all_groups_are_refused(load):
+    twice = pd.concat([NOISE.assign(site=site) for site in "ab"])
+    with pytest.raises(InputError, match="200 rows copied from other groups"):
+        load(twice, groups="site", target="y")
 
 
 SPELT = [f"P{who:03}" for who in WHO]
