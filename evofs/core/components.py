@@ -75,7 +75,11 @@ class Component:
         return value
 
     def formulas(self) -> dict[str, str]:
-        """By label, the LaTeX of what these parameters really apply, where they decide it."""
+        """By label, the LaTeX of what these parameters really apply, where they decide it.
+
+        An optimizer with a transfer returns `{"transfer": self.transfer.rule("velocity")}`, or
+        "position" or "step". `ContinuousSwarm` does so already.
+        """
         return {}
 
     def parameters(self) -> dict[str, Any]:

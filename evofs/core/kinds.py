@@ -149,7 +149,10 @@ class Transfer(Component):
 
 
 class Evaluator(Component):
-    """Scores masks on training rows. `y` holds class numbers from 0, or floats for regression."""
+    """Scores masks on training rows. `y` holds class numbers from 0, or floats for regression.
+
+    Its `title`, by default its name, is what an answer of `select` calls its model.
+    """
 
     kind = "evaluator"
     takes_sparse: ClassVar[bool] = False  # whether X may be a SciPy sparse matrix
@@ -197,11 +200,17 @@ class Evaluator(Component):
         return loss if table.owners is None else lambda masks: loss(table.columns(masks))
 
     def model_for(self, table: Table, columns: np.ndarray) -> Any:
-        """As `model`, for one that must know which columns of `table.X` it will get."""
+        """As `model`, for one that must know which columns of `table.X` it will get.
+
+        Methods share a baseline if this gives them the same model for all columns.
+        """
         return self.model()
 
     def chosen_for(self, table: Table, columns: np.ndarray) -> "Evaluator":
-        """The evaluator whose model it would use on these columns: itself, unless it chooses."""
+        """The evaluator whose model it would use on these columns: itself, unless it chooses.
+
+        One that chooses shares its baseline only with an equal evaluator.
+        """
         return self
 
     def model(self) -> Any:
@@ -312,7 +321,10 @@ class Objective(Component):
 
 
 class Measure(Component):
-    """A score on held-out rows."""
+    """A score on held-out rows, reported as the column `test_NAME`.
+
+    A study also reports it unasked if an evaluator optimises one of its `scorers`.
+    """
 
     kind = "measure"
     higher_is_better: ClassVar[bool] = True

@@ -27,7 +27,10 @@ class Solution:
 
 @dataclass(slots=True, eq=False, repr=False)
 class Population:
-    """Masks, one a row, as they were scored, and the fitness of each."""
+    """Masks, one a row, as they were scored, and the fitness of each.
+
+    `a + b` joins two, `a[rows]` picks members by a slice or an array, and `len(a)` counts them.
+    """
 
     masks: np.ndarray
     fitness: np.ndarray

@@ -49,6 +49,9 @@ class Search:
     asked fold by fold, and else None. `table` is the training rows, or a function that gives them.
     `seeds` are masks to start from. `observer` sees each scored batch, and returns True to end the
     search. `watcher` is given the arrays and leaders that are logged.
+
+    A method reads `rng`, `n_features`, `limits`, `budget`, `alpha`, and the current `iteration`
+    and `progress`. `custom_fitness` says whether the sum above is replaced.
     """
 
     def __init__(
@@ -201,10 +204,15 @@ class Search:
     def log(self, /, **values: Any) -> None:
         """Record numbers, or arrays with a row for each member, under the current iteration.
 
-        Numbers become curves in the results. The rest is kept only while the run is `watched`: a
-        `Solution` or a `Population` is shown as leaders, and `follows` gives each member's leader,
-        counted from 0 in the order logged, or -1 for none. Of two values with one name in an
-        iteration, the later stands.
+        Numbers become curves in the results. The rest is kept only while the run is `watched`, so
+        test that first if it takes time to make. A replay shows a number for each member as a
+        column, and an array of members by features as colours. It shows a `Solution` or a
+        `Population` as leaders, and `follows` gives each member's leader, counted from 0 in the
+        order logged, or -1 for none; one number stands for all members. `current`, a `Solution`,
+        is the mask that a local search moves from.
+
+        Values are copied, and a later one replaces one of the same name in that iteration. Text,
+        an array of three dimensions, and a name that `Replay.steps` uses raise `PluginError`.
         """
         self.logbook.add(self, values)
 
