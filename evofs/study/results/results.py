@@ -38,7 +38,13 @@ class Results:
 
     `spec` has every default filled in. `splits` is how many times each method runs on each data
     set, or the most on any, and `reused` how many runs were found finished when the study started.
-    `report` is the spec's key of that name, as a dict.
+    `report` is the spec's key of that name, as a dict. `folder` is None if nothing was written.
+
+    `datasets` gives, by name, each set's rows, task, target, feature names, classes, `seed_word`
+    and a `description` of how it was read. `methods` gives, by label, each one's `optimizer`,
+    `evaluator`, `objective`, `alpha`, `budget`, `family`, `factors`, `citations`, the formulas of
+    its `parts`, and the baseline that it is `compared_with`. `versions` has those of evofs, Python,
+    the libraries and installed plugins. `advice` is the answer of `evofs select`, or None.
     """
 
     def __init__(

@@ -1,4 +1,39 @@
-"""journal.jsonl: the record of a results folder. Lines are only ever added."""
+"""journal.jsonl: the record of a results folder. Lines are only ever added.
+
+Each line is a JSON object. By its `record`, the other keys are:
+
+evofs journal   The first line: `format`.
+dataset         `fingerprint`, a digest of the contents; `rows`, `task`, `feature_names`, `classes`,
+                `grouped`, `fixed_test`, `in_time_order`, `n_independent` and `rarest_share`.
+study           `versions`, `spec`, `splits`, `methods`, `measures`, `published`, any `tuning`, and
+                `fresh_starts` after --fresh. `datasets` gives each set's `fingerprint`,
+                `seed_word`, `scoring`, any `folds` and, by method, `keys`. The last is current.
+run             `key`, `run`, the recorded measures of runs.csv, and `selected`. `history` has the
+                evaluation and fitness at each gain. `front` has `loss`, `masks` and perhaps
+                `scores`. It may also have `scoring`, `models`, `iterations`, `log`, `curves`, and
+                the error that left it `unscored`.
+scores          A finished run, scored again: `key`, `run`, `scoring`, the `test_*` measures, and
+                perhaps `models`, `front` and `unscored`.
+repetition      `key`, `scoring`, `repetition`, and by column its pooled `scores` and the folds'
+                `pseudo_values`; the same under each of `models`; `is_whole`, or `unscored`.
+fresh start     `fresh_starts`, when tuning begins under --fresh.
+failure         `key`, `run`, `error` and `traceback`.
+files           `key`, and the user's `files` that its runs loaded by path: pairs of a path,
+                relative to the folder, and a digest.
+job             `key` and `result`: further work of `evofs select`, such as its search on all rows.
+advice          What `evofs select` said: `selected`; as text `answer`, `next`, `reading` and
+                `sections`; and the numbers of its `charts`. It holds while it is the last line.
+
+A run belongs to a study by its `key`: a digest of the data, the parameters, the user's code,
+evofs's own source, and the versions of Python and the numerical libraries. Its `dataset` and
+`method` are the names that it had then. `scoring` is a digest of `measures`, `models` and `pareto`.
+
+`selected` is a list of positions or, for a large subset, a packed mask. Masks are packed by
+`numpy.packbits`, each row XORed with the row before, then zlib and base64; `evofs.study.masks`
+unpacks them. A run's `log` gives a digest for each name. The first run that has a curve holds it
+in `curves`, under that digest: its stride and iterations as 64-bit integers and its values as
+64-bit floats, little-endian, then zlib and base64.
+"""
 
 import json
 import logging
