@@ -1,4 +1,10 @@
-"""The keys under which a journal holds a plan's runs. A run is reused if its key is the same."""
+"""The keys under which a journal holds a plan's runs. A run is reused if its key is the same.
+
+A key covers the user's code: every Python file of theirs that the study loaded, less those that
+only another plugin uses, and whatever the method can reach in memory. A file that is loaded by its
+path, or by a computed name, counts for every method that has code of theirs. In doubt, a run is
+computed again.
+"""
 
 import dataclasses
 from contextlib import suppress
