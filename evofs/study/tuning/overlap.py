@@ -1,4 +1,9 @@
-"""Whether two data sets share rows, whatever their names, formats and order."""
+"""Whether two data sets share rows, whatever their names, formats and order.
+
+Rows and columns may be a subset. Columns are matched by position, name or content. A rescaled copy
+is not seen. Where columns have few values, rows are equal by chance, so it may miss an overlap of
+a few dozen rows, or a part of a table whose columns were also renamed and moved.
+"""
 
 import zlib
 from collections import Counter
