@@ -1,4 +1,22 @@
-"""Whether a difference in held-out score would hold on new data, given how the rows were split."""
+"""Whether a difference in held-out score would hold on new data, given how the rows were split.
+
+For n runs whose differences have variance s², the variance of the mean difference is
+s² (1 / n + overlap) + shared. In time order, w is the number of rows that some run tests, over
+the number that one run tests.
+
+    Splits                     overlap                        shared   degrees of freedom
+    a held-out share, folds    test rows / training rows      0        n - 1
+    a test file                0                              below    n - 1
+    in time order, w >= 2.5    at least 1 / (w - 1)           0        at most 2 w - 1
+    in time order, w < 2.5     at least min(1 / (w - 1), 2)   below    n - 1
+
+With groups, the degrees of freedom are also fewer than the groups.
+
+`shared` is the variance of one test row, summed over the two methods and divided by the number of
+test rows, or of groups among them. For a mean score a, that of one row is a (1 - a) for accuracy;
+(a - low) (high - a) over the share of the rarest class for other measures with two bounds; and
+2 (a - bound)² for those with one. This assumes independent test rows and, for R², normal residuals.
+"""
 
 from __future__ import annotations
 
