@@ -103,6 +103,8 @@ def test_the_guide_to_a_paper_shows_the_rule_that_evofs_new_writes():
     (shown,) = blocks(DOCS / "guide-paper.md", "python notest")
     written = Path("my_idea.py").read_text("utf-8")
     assert [line for line in shown.strip().splitlines()[1:] if line not in written] == []
+    guide, new = (json.loads(Path(name).read_bytes()) for name in ("study.json", "my_idea.json"))
+    assert guide["datasets"] == new["datasets"]  # the guide's dry run has read them offline
 
 
 def test_the_primer_shows_what_it_claims(capsys):

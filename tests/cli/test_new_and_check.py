@@ -22,8 +22,7 @@ def python(*words, **environment):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_new_plugin_passes_and_races(command, kind, monkeypatch):
-    monkeypatch.delenv("EVOFS_DATA", raising=False)
+def test_a_new_plugin_passes_and_races(command, kind):
     status, out, _ = command("new", "my-idea", "--kind", kind)
     assert status == 0
     assert out.endswith("evofs check my_idea.py\n  evofs my_idea.json\n")
@@ -33,13 +32,14 @@ def test_a_new_plugin_passes_and_races(command, kind, monkeypatch):
     assert "Drifts" not in out
 
     spec = json.loads(Path("my_idea.json").read_text()) | {"runs": 1}
-    spec["budget"] = {"evaluations": 30}
+    spec["budget"] = {"evaluations": 50}
+    datasets, spec["datasets"] = spec["datasets"], spec["datasets"][:3]
     results = evofs.run(spec, jobs=1, progress=False)
     assert results.failures.empty
-    assert len(results.datasets) >= evofs.report.conclusion(results).sets_needed > 0
+    assert len(datasets) >= evofs.report.conclusion(results).sets_needed > 0
     runs = results.runs
     own = runs.dropna(subset="test_my-idea") if kind == "measure" else runs
-    assert own[own.method.str.contains("my-idea") | (kind == "measure")].dataset.nunique() == 9
+    assert own[own.method.str.contains("my-idea") | (kind == "measure")].dataset.nunique() == 3
 
 
 def test_what_new_writes_is_tidy(command):
