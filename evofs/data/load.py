@@ -1,7 +1,7 @@
 """From a spec to a Dataset: read the table, then give each column its role."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -38,7 +38,7 @@ def load_dataset(spec: DatasetSpec) -> Dataset:
     y, classes = read_target(table, declared.target, spec, task, labels)
     members = None if declared.groups is None else declared_groups(table, declared.groups, spec)
     roles = Roles(members, declared_order(table, declared.time, spec))
-    readings = _read_words(table, declared, spec)
+    readings = read_words(table, spec, declared.wanted, declared.categorical, declared.no_features)
     left_out = dict.fromkeys(sorted(declared.ignored), "ignored")
     left_out |= _empty_columns(table, declared, spec)
     used = sorted(set(range(len(table.names))) - declared.no_features - left_out.keys())
@@ -98,14 +98,20 @@ def load_dataset(spec: DatasetSpec) -> Dataset:
     )
 
 
-def _read_words(table: RawTable, declared: Declared, spec: DatasetSpec) -> dict[int, Reading]:
+def read_words(
+    table: RawTable,
+    spec: DatasetSpec,
+    wanted: Set[int],
+    categorical: Set[int] = frozenset(),
+    passed_over: Set[int] = frozenset(),
+) -> dict[int, Reading]:
     """Read each column that holds words. `table.numbers` then has its numbers or its codes."""
     readings, worded = {}, set(table.worded)
-    for at in sorted({*worded, *declared.categorical, *table.nominal} - declared.no_features):
+    for at in sorted({*worded, *categorical, *table.nominal} - passed_over):
         # An identifier may be too long for a float, and there 1.1 and 1.10 differ.
-        is_settled = spec.is_as_published or at in declared.wanted or at in declared.categorical
+        is_settled = spec.is_as_published or at in wanted or at in categorical
         ids = at in worded and not is_settled and is_identifier_name(table.names[at])
-        readings[at] = read_column(table, at, spec, ids or at in declared.categorical, ids)
+        readings[at] = read_column(table, at, spec, ids or at in categorical, ids)
         table.numbers[:, at] = readings[at].values
     return readings
 

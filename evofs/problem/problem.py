@@ -94,7 +94,8 @@ class Problem:
     """Which subsets are allowed, and the rows that judge them, if there are any.
 
     `feature_groups` holds positions by name. A search has one bit for each group and each feature
-    outside them. `outcome` and `features` give masks over the features again.
+    outside them, and never sees those that are `left_out`. `outcome` and `features` give masks over
+    all the features again.
     """
 
     n_features: int
@@ -104,6 +105,7 @@ class Problem:
     max_features: int | None = None
     keep: Iterable[int] = ()
     feature_groups: Mapping[Any, Sequence[int]] = field(default_factory=dict)
+    left_out: Sequence[int] = ()
 
     @classmethod
     def of_dataset(
@@ -122,20 +124,29 @@ class Problem:
 
     @cached_property
     def _bits(self) -> np.ndarray | None:
-        """Each feature's bit in the masks of a search, unless it has its own."""
-        groups = self.feature_groups.values()
-        return group_numbers(groups, self.n_features) if groups else None
+        """Each feature's bit in the masks of a search, or -1. None if each has its own."""
+        if not self.feature_groups and not self.left_out:
+            return None
+        bits = group_numbers(self.feature_groups.values(), self.n_features)
+        used = np.delete(np.arange(self.n_features), list(self.left_out))
+        bits[used] = np.unique(bits[used], return_inverse=True)[1]
+        bits[list(self.left_out)] = -1
+        return bits
 
     @cached_property
     def limits(self) -> Limits:
         sizes, bits = (self.min_features, self.max_features), self._bits
         if bits is None:
             return Limits(self.n_features, *sizes, self.keep)
-        return GroupLimits(np.bincount(bits), *sizes, bits[list(self.keep)].tolist())
+        widths, keep = np.bincount(bits[bits >= 0]), bits[list(self.keep)].tolist()
+        if self.feature_groups:
+            return GroupLimits(widths, *sizes, keep)
+        return Limits(len(widths), *sizes, keep)
 
     def features(self, masks: np.ndarray) -> np.ndarray:
         """Masks over the features, from the masks of a search."""
-        return masks if self._bits is None else masks.take(self._bits, axis=-1)
+        bits = self._bits
+        return masks if bits is None else masks.take(bits, axis=-1) & (bits >= 0)
 
     def _table(self, reads: str, copy: bool) -> Table:
         """The table as a search sees it, in which a group of features is one feature."""
@@ -144,8 +155,10 @@ class Problem:
         if bits is not None:
             names = dict(zip(bits.tolist(), table.feature_names, strict=True))
             names |= {bits[own[0]]: str(name) for name, own in self.feature_groups.items() if own}
+            names.pop(-1, None)
             owners = bits if table.owners is None else bits[table.owners]
             table = replace(table, owners=owners, feature_names=tuple(names.values()))
+            table = _without_unowned(table, owners) if self.left_out else table
         return _copied(table) if copy else table
 
     def bind(
@@ -184,7 +197,7 @@ class Problem:
             alpha = objective.parameters().get("alpha", alpha)
             fitness = None if objective.weighs_size_alone else self._fitness(objective, copy)
         if seeds is not None and (bits := self._bits) is not None:
-            touched = [np.bincount(bits, seed) > 0 for seed in seeds]
+            touched = [np.bincount(bits + 1, seed)[1:] > 0 for seed in seeds]
             seeds = np.array(touched, bool).reshape(-1, self.limits.n_features)
         return Search(
             loss,
@@ -215,6 +228,21 @@ class Problem:
             return found
         front = [replace(point, mask=self.features(point.mask)) for point in found.pareto_front]
         return replace(found, mask=self.features(found.mask), pareto_front=front)
+
+
+def _without_unowned(table: Table, owners: np.ndarray) -> Table:
+    """The table less the columns whose owner is -1."""
+    from sklearn.utils import _safe_indexing
+
+    columns = np.flatnonzero(owners >= 0)
+    X = table.X
+    X = X.take(columns, axis=1) if isinstance(X, np.ndarray) else _safe_indexing(X, columns, axis=1)
+    return replace(
+        table,
+        X=X,
+        owners=None if len(columns) == len(table.feature_names) else owners[columns],
+        categorical=tuple(np.flatnonzero(np.isin(columns, table.categorical)).tolist()),
+    )
 
 
 def _copied(table: Table) -> Table:

@@ -68,6 +68,12 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
     callback : function of a `Progress`
         Called after each batch. Returning True ends the search.
     verbose : int, default=0
+    include : names, positions or a mask
+        Columns that may be selected even if they look like identifiers, dates or free text.
+    keep_extremes : bool, default=False
+        Whether numbers such as -999 are real values, and not codes for a missing one.
+    as_is : bool, default=False
+        Whether to use X with no look for identifiers, subjects, copied rows, time or such codes.
 
     Attributes
     ----------
@@ -75,6 +81,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
     n_evaluations_, n_failed_ : masks scored, and those among them whose loss was NaN
     history_ : list of (evaluation, fitness), one for each gain
     pareto_front_ : list of points with `n_selected`, `loss` and `mask`, the smallest first
+    findings_ : what was found in X, as `left_out`, `grouped_by`, `ordered_by` and `groups`
     """
 
     __metadata_request__fit: ClassVar = {"groups": True}
@@ -104,6 +111,9 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         start: Any = None,
         callback: Callable[[Progress], Any] | None = None,
         verbose: int = 0,
+        include: Any = None,
+        keep_extremes: bool = False,
+        as_is: bool = False,
     ) -> None:
         self.estimator, self.optimizer, self.evaluator = estimator, optimizer, evaluator
         self.scoring, self.cv, self.alpha = scoring, cv, alpha
@@ -113,9 +123,13 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         self.keep, self.feature_groups, self.start = keep, feature_groups, start
         self.scale, self.task, self.n_jobs, self.random_state = scale, task, n_jobs, random_state
         self.objective, self.callback, self.verbose = objective, callback, verbose
+        self.include, self.keep_extremes, self.as_is = include, keep_extremes, as_is
 
     def fit(self, X: Any, y: Any, groups: Any = None, **params: Any) -> Self:
         """Search. `params`, such as `sample_weight`, go to the estimator, cut to each fold.
+
+        Identifiers in X are never selected. Unless `groups` or a splitter says how to split the
+        rows, subjects and copies stay in one fold, and a series is validated forward.
 
         Ctrl-C is passed on, and leaves the selector fitted with the best subset so far.
         """
@@ -129,7 +143,16 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         keep = [] if self.keep is None else columns.positions(self.keep, "keep")
         seeds = columns.masks(() if self.start is None else self.start, "start")
         together = {} if self.feature_groups is None else columns.groups(self.feature_groups)
-        evaluator, training, folds = read_arguments(self, X, y, groups, params, rng)
+        included = [] if self.include is None else columns.positions(self.include, "include")
+        wanted = {*keep, *included}.union(*together.values())
+        evaluator, training, folds, self.findings_, left_out = read_arguments(
+            self, X, y, groups, params, wanted, rng
+        )
+        if left_out and X.shape[1] - len(left_out) < self.min_features:
+            raise InputError(
+                f"X has too few features without those that are left out: "
+                f"{self.findings_.left_out}. To use such a column, list it under `include`."
+            )
         method = self._optimizer(evaluator)
         problem = Problem(
             X.shape[1],
@@ -138,6 +161,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
             max_features=self.max_features,
             keep=keep,
             feature_groups=together,
+            left_out=left_out,
         )
         watcher = Watcher(self.callback, self.verbose, problem)
         with shared_out(problem.bind(evaluator, rng, folds=folds), self.n_jobs) as loss:

@@ -113,7 +113,7 @@ def readings(labels: Any, task: str) -> list[np.ndarray]:
     return [numbers] if (numbers % 1).any() else [numbers, classes]
 
 
-def encoded(X: Any, lenient: bool) -> tuple[Any, tuple[int, ...]]:
+def encoded(X: Any, lenient: bool, unread: list[int]) -> tuple[Any, tuple[int, ...]]:
     """Values as in a `Dataset`, or a sparse matrix, and which columns are categorical.
 
     If `lenient`, a column that cannot be read as numbers, dates or labels is taken as labels.
@@ -123,7 +123,7 @@ def encoded(X: Any, lenient: bool) -> tuple[Any, tuple[int, ...]]:
         X.data[~np.isfinite(X.data)] = 0
         return X, ()
     try:
-        return encode_features(X)
+        return encode_features(X, unread)
     except InputError:
         frame = pd.DataFrame(np.asarray(X) if not hasattr(X, "iloc") else X).infer_objects()
         words = {name: dtype for name, dtype in frame.dtypes.items() if dtype.kind not in "biuf"}
@@ -134,4 +134,4 @@ def encoded(X: Any, lenient: bool) -> tuple[Any, tuple[int, ...]]:
                 ) from None
             raise
         frame = frame.astype(dict.fromkeys(words, str)).astype(dict.fromkeys(words, "category"))
-        return encode_features(frame)
+        return encode_features(frame, unread)

@@ -1,5 +1,6 @@
 """Turns the columns that may be features into numbers."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,21 +8,43 @@ import numpy as np
 from evofs.data.cells.raw_table import RawTable
 from evofs.data.cells.reading import Reading, as_days, read_column
 from evofs.data.dataset import counted, quoted
-from evofs.data.readers.frames import from_matrix
+from evofs.data.readers.frames import from_memory
 from evofs.data.spec import DatasetSpec
 
 _HUGE = 1e300  # Sums of such numbers overflow. SPSS writes the largest float for a missing one.
+_NO_SETTINGS = DatasetSpec(source="X")
 
 
-def encode_features(X: Any) -> tuple[np.ndarray, tuple[int, ...]]:
-    """Values as in `Dataset`, and which columns are categorical. No column is left out or moved."""
-    if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "biuf" and np.isfinite(X).all():
-        return np.ascontiguousarray(X, float), ()
-    table, spec, levels = from_matrix("X", X), DatasetSpec(source="X"), {}
+def features_table(X: Any) -> RawTable:
+    """The table in a bare X, whose rows go by their index or position.
+
+    It may share the memory of an array of numbers.
+    """
+    if _is_plain(X):
+        table = RawTable.of_numbers("X", np.asarray(X, float))
+    else:
+        table = from_memory("X", X if hasattr(X, "shape") else np.array(X, object), _NO_SETTINGS)
     table.lines, table.has_settings = table.lines - 1, False
     if hasattr(X, "iloc"):
         table.lines, table.unit = X.index.to_numpy(), "index"
-    for at in sorted({*table.worded, *table.nominal}):
+    return table
+
+
+def _is_plain(X: Any) -> bool:
+    is_numeric = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "biuf"
+    return is_numeric and bool(np.isfinite(X).all())
+
+
+def encode_features(X: Any, unread: Sequence[int] = ()) -> tuple[np.ndarray, tuple[int, ...]]:
+    """Values as in `Dataset`, and which columns are categorical. No column is left out or moved.
+
+    The cells of the `unread` columns are passed over, so what those columns hold means nothing.
+    """
+    if _is_plain(X):
+        return np.ascontiguousarray(X, float), ()
+    table, spec, levels = features_table(X), _NO_SETTINGS, {}
+    table.numbers[:, list(unread)] = 0
+    for at in sorted({*table.worded, *table.nominal}.difference(unread)):
         if encode(table, at, reading := read_column(table, at, spec), spec):
             levels[at] = reading.levels
     table.ask()

@@ -132,7 +132,8 @@ class RawTable:
         own, origin = rows[rows < self.training_rows], ""
         if not len(own):
             own, origin = rows, f" of {self.test_origin}"
-        return f"{self.unit}{'s' if len(own) > 1 else ''} {listed(self.lines[own])}{origin}"
+        unit = self.unit if len(own) == 1 or self.unit == "index" else f"{self.unit}s"
+        return f"{unit} {listed(self.lines[own])}{origin}"
 
     def filled(self, axis: int) -> np.ndarray:
         """Whether each column (axis 0) or row (axis 1) holds anything."""

@@ -21,11 +21,12 @@ FEW_VALUES = 10
 class Evidence:
     """`features` are the columns in use so far. Those that the user has `settled` stay so.
 
-    `readings` are those of the columns that hold words; `table.numbers` has their codes.
+    `readings` are those of the columns that hold words; `table.numbers` has their codes. `target`
+    is the column of `y`, or None if the table holds only features.
     """
 
     table: RawTable
-    target: int
+    target: int | None
     y: np.ndarray
     readings: dict[int, Reading]
     features: list[int]

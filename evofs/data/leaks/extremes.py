@@ -63,9 +63,9 @@ def wild_cells(
     return [f"far from the other values: {'; '.join(found)}. {advice}"] if found else []
 
 
-def wild_targets(evidence: Evidence, are_confirmed: bool) -> Iterator[Finding]:
+def wild_targets(evidence: Evidence, at: int, are_confirmed: bool) -> Iterator[Finding]:
     """Ask about a code for no answer, a stray label, and wild targets that hold most variance."""
-    table, y, at = evidence.table, evidence.y, evidence.target
+    table, y = evidence.table, evidence.y
     name = quoted([table.names[at]])
     written = y if not evidence.has_classes else table.numbers[:, at]
     if not are_confirmed and (codes := list(coded_target(table, written, table.names[at]))):

@@ -1,8 +1,8 @@
 """Weighs what the detectors find against what the spec says, and settles every column's role."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,70 +39,101 @@ _AT_RANDOM = "to split at random, set `time` to false."
 
 @dataclass
 class Roles:
-    """The columns to leave out, with why, how rows are split, and what to tell or ask the user."""
+    """The columns to leave out, with why, how rows are split, and what to tell or ask the user.
+
+    `grouped_by` names, in words, what was found to put rows in groups.
+    """
 
     members: np.ndarray | None = None
     order: Order | None = None
+    grouped_by: tuple[str, ...] = ()
     left_out: dict[int, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
 
 
-def resolve(evidence: Evidence, spec: DatasetSpec, declared: Roles, wanted: set[int]) -> Roles:
+class Scope(NamedTuple):
+    """Whether the split of the `rows` is open, and whether their order may mean anything."""
+
+    rows: bool = True
+    file_order: bool = True
+
+
+_EVERYTHING = Scope()
+
+
+def resolve(
+    evidence: Evidence,
+    spec: DatasetSpec,
+    declared: Roles,
+    wanted: set[int],
+    scope: Scope = _EVERYTHING,
+) -> Roles:
     """`declared` holds the spec's own groups and order, and `wanted` its features."""
     roles = replace(declared, left_out={}, notes=[], questions=[])
 
     # 1. Columns, each on its own evidence. Of two findings on one column, the earlier counts.
-    named = list(subjects.named_subjects(evidence))
-    found = _first_for_each_column(
-        wanted,
-        dates.date_columns(evidence),
-        target_copies(evidence),
-        named,
-        identifiers(evidence),
-        frequency_column(evidence),
-        censored_times(evidence),
-    )
-    for finding in chain(found, wild_targets(evidence, spec.keep_extremes)):
+    found = _first_for_each_column(wanted, _about_columns(evidence))
+    for finding in found:
         _take(roles, finding)
+    if evidence.target is not None:
+        for finding in wild_targets(evidence, evidence.target, spec.keep_extremes):
+            _take(roles, finding)
     kept = replace(evidence, features=[at for at in evidence.features if at not in roles.left_out])
     kept = kept if roles.left_out else evidence  # whose sample is drawn already
     if not spec.keep_extremes:
         numeric = [at for at in kept.features if not kept.levels(at)]
         roles.questions += coded_features(evidence.table, numeric)
 
-    # 2. Rows, on exact evidence.
-    if roles.members is None:
-        own = [it for it in found if isinstance(it, Subjects)]
-        _group_by_subject(roles, evidence, own or list(subjects.subjects_in_row_names(evidence)))
-    has_subjects = roles.members is not None
-    for finding in copied_rows(kept):
-        if isinstance(finding, Copies):
-            _join_copies(roles, evidence.table, finding.originals)
-        else:
-            _take(roles, finding)
-    may_find_order = spec.time is None and not evidence.table.tested and len(kept.y) >= _FEWEST_ROWS
-    asked_before = len(roles.questions)
-    if may_find_order:
-        _order_by_date(
-            roles, kept, spec, [at for at, it in evidence.readings.items() if it.kind == "dates"]
-        )
+    if scope.rows:
+        # 2. Rows, on exact evidence.
+        if roles.members is None:
+            named = [it for it in found if isinstance(it, Subjects)]
+            named = named or list(subjects.subjects_in_row_names(evidence))
+            _group_by_subject(roles, evidence, named)
+        has_subjects = roles.members is not None
+        for finding in copied_rows(kept):
+            if isinstance(finding, Copies):
+                _join_copies(roles, evidence.table, finding.originals)
+            else:
+                _take(roles, finding)
+        is_open = spec.time is None and not evidence.table.tested and len(kept.y) >= _FEWEST_ROWS
+        asked_before = len(roles.questions)
+        if is_open:
+            _order_by_date(roles, kept, spec)
+        is_open = is_open and roles.order is None and len(roles.questions) == asked_before
 
-    # 3. Rows, on inference: only ever a question.
-    if asked := {question.column for question in roles.questions} - {None}:
-        # A column that is in question may give the target away, and so hide another leak.
-        kept = replace(kept, features=[at for at in kept.features if at not in asked])
-    if may_find_order and roles.order is None and len(roles.questions) == asked_before:
-        _ask_about_order(roles, kept)
-    if declared.members is None:
-        _ask_about_subjects(roles, kept, has_subjects)
+        # 3. Rows, on inference: only ever a question.
+        if asked := {question.column for question in roles.questions} - {None}:
+            # A column that is in question may give the target away, and so hide another leak.
+            kept = replace(kept, features=[at for at in kept.features if at not in asked])
+        if is_open and scope.file_order:
+            _ask_about_order(roles, kept)
+        if declared.members is None:
+            _ask_about_subjects(roles, kept, has_subjects)
     roles.questions = [it for it in roles.questions if not _is_clock(it, roles, evidence, spec)]
     return roles
 
 
-def _first_for_each_column(wanted: set[int], *findings: Iterable[Finding]) -> list[Finding]:
+def _about_columns(evidence: Evidence) -> Iterator[Finding]:
+    """A target that was given apart from its predictors is not looked for among them.
+
+    The selector is fitted on folds, where a strong predictor may well match the target exactly.
+    """
+    target = None if evidence.target is None else evidence.name(evidence.target)
+    yield from dates.date_columns(evidence)
+    if target is not None:
+        yield from target_copies(evidence, target)
+    yield from subjects.named_subjects(evidence)
+    yield from identifiers(evidence)
+    if target is not None:
+        yield from frequency_column(evidence)
+        yield from censored_times(evidence, target)
+
+
+def _first_for_each_column(wanted: set[int], findings: Iterable[Finding]) -> list[Finding]:
     first: dict[int | None, Finding] = {}
-    for finding in chain(*findings):
+    for finding in findings:
         if (column := getattr(finding, "column", None)) not in wanted:
             first.setdefault(column, finding)
     return list(first.values())
@@ -127,6 +158,7 @@ def _group_by_subject(roles: Roles, evidence: Evidence, found: list[Subjects]) -
     best = max(found, key=lambda it: (it.is_person, len(np.unique(it.labels))))
     alone = np.nanmax(best.labels) + 1 + np.arange(len(best.labels))  # a row with no subject
     roles.members = members = codes_of(np.where(np.isnan(best.labels), alone, best.labels))
+    roles.grouped_by += (best.by,)
     roles.notes.append(
         f"{members.max() + 1} groups by {best.by}, each kept whole in every split, since rows "
         "share this identifier; if they are unrelated, list it under `ignore`"
@@ -168,15 +200,16 @@ def _join_copies(roles: Roles, table: RawTable, originals: np.ndarray) -> None:
     count = counted(int(np.count_nonzero(originals != np.arange(len(originals)))), "row")
     if left >= subjects.FEWEST_GROUPS:
         roles.notes.append(f"{count} copied from others; copies stay together in every split")
-        roles.members = joined
+        roles.members, roles.grouped_by = joined, (*roles.grouped_by, "copied rows")
     elif members is not None:  # Otherwise the table has only a few distinct rows, all common.
         text = f"{count} copied from other groups would be both learnt from and tested."
         roles.questions.append(Question(text, "Remove the copies."))
 
 
-def _order_by_date(roles: Roles, evidence: Evidence, spec: DatasetSpec, written: list[int]) -> None:
+def _order_by_date(roles: Roles, evidence: Evidence, spec: DatasetSpec) -> None:
     """Go forward along real dates, if the rows form a series by them."""
     table, members = evidence.table, roles.members
+    written = [at for at, reading in evidence.readings.items() if reading.kind == "dates"]
     numbers = [at for at, why in roles.left_out.items() if why == "dates" and at not in written]
     for order in dates.dated_orders(evidence, [*written, *numbers][:_MOST_ORDERS], spec.day_first):
         if series.is_series_by_date(evidence, order, members):

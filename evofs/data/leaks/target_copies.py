@@ -13,7 +13,7 @@ _GLANCE = 99  # rows, which rule out most columns
 _FEWEST_ROWS = 20  # fewer may be in one order by chance, in one of many columns
 
 
-def target_copies(evidence: Evidence) -> Iterator[Finding]:
+def target_copies(evidence: Evidence, target_name: str) -> Iterator[Finding]:
     copies, y = [], evidence.y[evidence.rows]
     for at in evidence.open:
         column = evidence.sample[at]
@@ -23,7 +23,7 @@ def target_copies(evidence: Evidence) -> Iterator[Finding]:
                 copies.append(at)
         elif known.mean() >= 0.5 and not evidence.levels(at) and _rescales(column[known], y[known]):
             # Names such as wage and lwage confirm it, unless both columns merely rise with time.
-            if are_akin(evidence.name(at), evidence.name(evidence.target)) and not is_sorted(y):
+            if are_akin(evidence.name(at), target_name) and not is_sorted(y):
                 copies.append(at)
             else:
                 yield Question(

@@ -40,9 +40,9 @@ def frequency_column(evidence: Evidence) -> Iterator[Question]:
         )
 
 
-def censored_times(evidence: Evidence) -> Iterator[Question]:
-    """A follow-up time and an event flag, of which the target is one."""
-    y, target = evidence.y[evidence.rows], evidence.name(evidence.target)
+def censored_times(evidence: Evidence, target: str) -> Iterator[Question]:
+    """A follow-up time and an event flag, of which the one named `target` is the target."""
+    y = evidence.y[evidence.rows]
     for at in evidence.open:
         column, name = evidence.sample[at], evidence.name(at)
         if evidence.has_classes and not evidence.levels(at):
