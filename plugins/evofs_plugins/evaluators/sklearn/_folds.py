@@ -19,6 +19,7 @@ from evofs_plugins.evaluators.sklearn._estimators import (
     own_score,
     refuse_fit_parameters,
 )
+from evofs_plugins.evaluators.sklearn._refusals import refusal
 from evofs_plugins.evaluators.sklearn._scores import loss_scale, reference_scores
 
 Request = tuple[np.ndarray, int, bool]  # a mask, a fold's number, and whether to read importances
@@ -28,6 +29,7 @@ class FoldResult(NamedTuple):
     score: float
     importances: np.ndarray | None = None  # of each feature
     failure: str | None = None  # why the score is NaN
+    refusal: str | None = None  # a kind of column on which the model fails, with the remedy
 
 
 def take(data: Any, positions: np.ndarray, axis: int = 0) -> Any:
@@ -49,7 +51,7 @@ class Folds:
 
     def __post_init__(self) -> None:
         refuse_fit_parameters(self.table.fit_params)
-        self._checked = False
+        self._checked, self._unrelated = False, set[str]()
 
     def _cut(self, params: Mapping[str, Any], rows: np.ndarray) -> dict[str, Any]:
         """`params`, with those that have a value for each row cut to `rows`."""
@@ -73,13 +75,32 @@ class Folds:
                 results.append(results[-1])
                 continue
             result = self._attempt(X, *self.splits[fold], explain)
-            if result.importances is not None:
-                owners = columns if self.table.owners is None else self.table.owners[columns]
+            owners = columns if self.table.owners is None else self.table.owners[columns]
+            if result.failure:
+                refused = self._refusal(X, owners, self.splits[fold], result.failure)
+                result = result._replace(refusal=refused)
+            elif result.importances is not None:
                 result = FoldResult(
                     result.score, np.bincount(owners, result.importances, len(mask))
                 )
             results.append(result)
         return results
+
+    def _refusal(self, X: Any, owners: np.ndarray, split: Split, failure: str) -> str | None:
+        """A failure that no kind of cell affects is looked into only once, as that takes time."""
+        if failure in self._unrelated:
+            return None
+        failures: list[str | None] = [failure]
+
+        def works(plain: Any) -> bool:
+            failures.append(self._attempt(plain, *split, False).failure)
+            return failures[-1] is None
+
+        names = list(getattr(X, "columns", (self.table.feature_names[at] for at in owners)))
+        found = refusal(X, names, works)
+        if set(failures) == {failure}:
+            self._unrelated.add(failure)
+        return found
 
     def _attempt(self, X: Any, known: np.ndarray, scored: np.ndarray, explain: bool) -> FoldResult:
         try:
@@ -126,6 +147,10 @@ class ModelLoss(FoldLoss):
         return FoldScore(self.loss([result]), result.importances)
 
     def loss(self, results: list[FoldResult]) -> float:
+        if refused := next((result for result in results if result.refusal), None):
+            name = type(self._folds.model).__name__
+            cause = str(refused.failure).splitlines()[0]
+            raise InputError(f"{name} cannot take {refused.refusal} It failed with: {cause}")
         self.failure = next((result.failure for result in results if result.failure), self.failure)
         mean = np.mean([result.score for result in results])
         return round(float(self._best - mean) / self._span, 12)  # equal means are then equal
