@@ -108,6 +108,7 @@ def test_the_headline_says_how_many_data_sets_a_test_across_them_needs(scored):
     # Two comparisons: six wins give p = 2 * 2 / 64, and seven give 2 * 2 / 128.
     assert "needs at least 7 of them" in lines(6)
     assert "Across the data sets, adjusted p = 0.031" in lines(7)
+    assert "The other is b (rank 2.00)" in lines(7)
 
 
 @pytest.mark.parametrize("sets", [1, 3, 9])

@@ -101,7 +101,8 @@ def _rivals(analysis: Analysis, found: Conclusion) -> str:
     names = {m: f"{m} ({unit}{_standing(analysis, found, m)})" for m in found.against}
     if not found.is_named or len(found.datasets) == 1:
         return f"It {_clauses(found, names)}."
-    return f"The others are {listed(list(names.values()), 4)}."
+    others = "The other is" if len(names) == 1 else "The others are"
+    return f"{others} {listed(list(names.values()), 4)}."
 
 
 def _against_all(analysis: Analysis, found: Conclusion) -> tuple[str, str]:
