@@ -24,7 +24,7 @@ def plain_math(tex: str) -> str:
 
 def _group(tokens: Iterator[str]) -> str:
     """The text up to the brace that closes this group."""
-    parts, fractions = [], []
+    parts, fractions = list[str](), list[int]()
     for token in tokens:
         if token == "}":
             break
