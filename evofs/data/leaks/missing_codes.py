@@ -52,8 +52,8 @@ def coded_features(table: RawTable, columns: Sequence[int]) -> Iterator[MissingC
     if found:
         yield MissingCodes(
             f"Some numbers look like codes for a missing value: {'; '.join(found)}.",
-            "If they are, list them under `missing`, by column if they are real elsewhere. If "
-            "they are real values, set `keep_extremes`.",
+            "If they are, list them under `missing`, by column if they are real elsewhere (on "
+            "the command line, as COLUMN=CODE). If they are real values, set `keep_extremes`.",
         )
 
 
