@@ -130,22 +130,12 @@ def watching() -> None:
 
 
 def columns() -> None:
-    answer = follow(DOCS / "guide-columns.md")["answer"]
-    shares = dict(sorted(answer["chosen_in"].items(), key=lambda item: item[1]))
-    lists = [*answer["smaller"], answer, *answer["larger"]]
-    lists.sort(key=lambda found: len(found["selected"]))
-    score = f"test_{answer['measure']}"
+    follow(DOCS / "guide-columns.md")
+    found = evofs.select("pumps.csv", "failed", output="pumps_selection", jobs=1)  # runs nothing
     with figure_style():
-        figure, (left, right) = panels(2, 2.7)
-        colours = [BLUE if name in answer["selected"] else GREY for name in shares]
-        left.barh(list(shares), list(shares.values()), color=colours)
-        left.set(xlabel="Share of resamples that chose it", title="Columns (blue: in the list)")
-        right.plot([len(it["selected"]) for it in lists], [it[score] for it in lists], "o-", c=GREY)
-        right.plot(len(answer["selected"]), answer[score], "o", c=BLUE, ms=8, label="the list")
-        right.axhline(answer[f"all_features_{score}"], c=ORANGE, ls=":", label="all columns")
-        right.set(xlabel="Columns", ylabel=f"Held-out {answer['measure']}", title="Other sizes")
-        right.xaxis.get_major_locator().set_params(integer=True)
-        right.legend(loc="lower right")
+        figure, (left, right) = panels(2, 2.9)
+        found.plot("score-by-number-of-columns", left)
+        found.plot("roc-curve", right)
         save("columns-answer", figure)
 
 
