@@ -35,7 +35,7 @@ def survey(seed):
 )
 def test_each_format_is_told_by_its_content(tmp_path, save):
     save(frame := survey(1), path := tmp_path / "survey.bin")
-    data = load_dataset(DatasetSpec(path=path))
+    data = load_dataset(DatasetSpec(path=path, keep_extremes=True))
     assert data.feature_names == ("weight", "region", "score")
     np.testing.assert_allclose(np.column_stack([data.values, data.y]), frame)
 

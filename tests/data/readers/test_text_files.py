@@ -107,7 +107,7 @@ def test_numbers_and_names_survive_exactly(load, cells, marks, encoding, name):
     frame = pd.DataFrame(values, columns=["a", f"x {name}", "c"]).assign(y=list("pqpqpqpq"))
     content = text(frame, sep=marks[0], decimal=marks[1]).encode(encoding)
     assume(encoding != "cp1252" or "\ufffd" in content.decode(errors="replace"))  # Or it is UTF-8.
-    data = load(content, include=[0, 1, 2])
+    data = load(content, include=[0, 1, 2], keep_extremes=True)
     assert np.array_equal(data.values, values, equal_nan=True)
     assert data.feature_names[1] == f"x {name}"
 
