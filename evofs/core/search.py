@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
 from math import inf
@@ -80,7 +81,7 @@ class Search:
         self.timeline = Timeline()  # numbers the iterations through a hybrid's stages
         self.logbook = Logbook(self.timeline, watcher)  # what `log` has recorded
         self.watched = watcher is not None  # if not, `log` drops arrays and leaders
-        self._observer, self._trace = observer, trace
+        self._observer, self._trace, self._is_closing = observer, trace, False
         self._refine: Callable[[Population], Population] | None = None
         self._allow(self.budget.evaluations or inf, self.budget.seconds or inf)
 
@@ -105,7 +106,7 @@ class Search:
         """Evaluations left: infinite if only iterations or time limit the search."""
         ledger = self._ledger
         late = self._seconds != inf and perf_counter() - self._began >= self._seconds
-        if ledger.stopped or (late and ledger.evaluations):
+        if (ledger.stopped and not self._is_closing) or (late and ledger.evaluations):
             return 0
         return self._last - ledger.evaluations
 
@@ -197,8 +198,7 @@ class Search:
             self.timeline.count_batch(self)
         if ledger.history and self._observer:
             best = self.best
-            if self._observer(self, Population(best.mask[None], np.array([best.fitness]))):
-                ledger.stopped = True
+            self._observe(Population(best.mask[None], np.array([best.fitness])))
         return scores
 
     def log(self, /, **values: Any) -> None:
@@ -256,11 +256,26 @@ class Search:
             self.timeline.count_batch(self)
         if self._trace:
             ledger.trace.append(copy.deepcopy(scored))
-        if self._observer and self._observer(self, scored):
-            ledger.stopped = True
+        self._observe(scored)
         if cut:
             raise BudgetSpent
         return scored
+
+    def _observe(self, scored: Population) -> None:
+        if self._observer and not self._ledger.stopped:
+            self._ledger.stopped = bool(self._observer(self, scored))
+
+    @contextmanager
+    def closing(self) -> Iterator[None]:
+        """For the few evaluations that turn a method's work so far into a subset.
+
+        They go ahead even if a callback has stopped the search. The budget still binds.
+        """
+        self._is_closing = True
+        try:
+            yield
+        finally:
+            self._is_closing = False
 
     def part(
         self,

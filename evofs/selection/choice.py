@@ -55,7 +55,8 @@ class _TestEachColumn:
 
 def search_all_rows(study: Study) -> AllRows:
     jobs = (_SearchAllRows(), _TestEachColumn())
-    found, tested = study.compute([Task(dataset=0, run=0, method=0, job=job) for job in jobs])
+    tasks = [Task(dataset=0, run=0, method=0, job=job) for job in jobs]
+    found, tested = study.compute(tasks, "Step 1 of 3, on all rows")
     masks = unpack_masks(found["masks"], len(study.plan.datasets[0].feature_names))
     orders = {name: np.array(order) for name, order in found["orders"].items()}
     return AllRows(masks[0], masks[1:], orders, np.array(tested["q_values"]))

@@ -93,7 +93,7 @@ class Findings:
                 keeps_predictions=at < folds,  # so that each row is in the figures once
             )
             tasks.append(Task(dataset=0, run=int(run), method=0, job=job))
-        return list(map(Resample.of, study.compute(tasks)))
+        return list(map(Resample.of, study.compute(tasks, "Step 3 of 3, comparing lists")))
 
     def _values(self, scores: Iterable[Scores], column: str | None = None) -> pd.Series:
         column = column or self.held_out.measure.column

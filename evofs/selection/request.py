@@ -48,6 +48,7 @@ ONE_CLASS_SCORERS = (
 )
 _FOLDS = 5
 _REPETITIONS = ((500, 4), (20_000, 2))  # under so many rows; small folds give noisy scores
+_MANY_CELLS = 1_000_000  # twice the resamples would double the wait, for intervals 15% narrower
 _PERIOD_ROWS = 15  # a period's R² is against its own variance, so few rows make it far too low
 _MODEL_EVALUATIONS = 200  # each fits a model five times, where k-NN takes microseconds
 
@@ -175,8 +176,9 @@ def _spec(entry: dict[str, Any], dataset: Dataset, choices: Choices) -> dict[str
         "evaluator": evaluator.spec(),
         "scale": evaluator.default_scale,
     }
-    if evaluator.slow:
+    if evaluator.slow or dataset.values.size > _MANY_CELLS:
         repetitions = min(repetitions, 2)
+    if evaluator.slow:
         evaluations = _MODEL_EVALUATIONS if evaluations is None else evaluations
     if evaluations is not None:
         spec["budget"] = {"evaluations": evaluations}

@@ -21,6 +21,8 @@ from evofs.study.plan import Plan, make_plan
 from evofs.study.results.results import Results
 from evofs.study.study import Study, opened
 
+_RESAMPLING = "Step 2 of 3, on resamples"
+
 
 class TooFewRunsError(InputError):
     """So many of the study's runs failed that there is no answer. `results` has the failures."""
@@ -79,7 +81,7 @@ def run_selection(
     with opened(plan, options, output.Transcript) as study:
         # This search comes first, so that a model that fails leaves the last answer in its folder.
         all_rows = search_all_rows(study)
-        results = study.run()
+        results = study.run(_RESAMPLING)
         if not has_enough_runs(results):
             raise TooFewRunsError(results)
         found = Findings(study, results, all_rows, request.fdr)
@@ -105,7 +107,7 @@ def _without(
     note(f"Searching again without {listed(names)}.")
     plan = make_plan(request.spec, False, [request.dataset.without(names)])
     with first.beside(plan) as study:
-        results = study.run_aside()
+        all_rows, results = search_all_rows(study), study.run_aside(_RESAMPLING)
         if not has_enough_runs(results):
             return None
-        return Findings(study, results, search_all_rows(study), request.fdr)
+        return Findings(study, results, all_rows, request.fdr)

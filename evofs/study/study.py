@@ -93,7 +93,7 @@ class Study:
         self.tuning: Record | None = None
         self.earlier_runs = 0
 
-    def run(self) -> Results:
+    def run(self, step: str = "") -> Results:
         """Make this the folder's study, do its runs, and write its tables."""
         plan, journal, record = self.plan, self.journal, self._record()
         tasks = _missing(plan, journal, self.keys)
@@ -109,7 +109,7 @@ class Study:
             Results(journal).write_spec()
         try:
             done = self.earlier_runs + plan.n_runs - len(tasks)
-            self._executor.execute(tasks, self._keep_runs, done)
+            self._executor.execute(tasks, self._keep_runs, done, step)
         except KeyboardInterrupt:
             if plan.output:
                 with suppress(OSError):
@@ -132,11 +132,11 @@ class Study:
             keys = Keys(plan, self.journal, fresh=False)
             yield Study(plan, self.journal, keys, executor, self._options)
 
-    def run_aside(self) -> Results:
+    def run_aside(self, step: str) -> Results:
         """Do the runs, on record, but leave the folder's study and tables as they are."""
         tasks = _missing(self.plan, self.journal, self.keys)
         self._describe_datasets()
-        self._executor.execute(tasks, self._keep_runs, self.plan.n_runs - len(tasks))
+        self._executor.execute(tasks, self._keep_runs, self.plan.n_runs - len(tasks), step)
         return Results(self.journal, plan=self.plan, study=self._record())
 
     def do_part(self, runs: Iterable[Task], show: Show, later: int) -> None:
@@ -144,7 +144,7 @@ class Study:
         tasks = _still_to_do(runs, self.plan, self.journal, self.keys)
         self._executor.execute_part(tasks, self._keep_runs, show, later)
 
-    def compute(self, tasks: Sequence[Task]) -> list[Record]:
+    def compute(self, tasks: Sequence[Task], step: str = "") -> list[Record]:
         """The result of each further job on the plan's runs, from the journal where it has one.
 
         A job's `repr` must tell it from any other. One that fails ends the work.
@@ -162,7 +162,7 @@ class Study:
 
         known = self.journal.jobs
         waiting = [task for task in tasks if key(task) not in known]
-        self._executor.execute(waiting, keep, len(tasks) - len(waiting))
+        self._executor.execute(waiting, keep, len(tasks) - len(waiting), step)
         return [known[key(task)] for task in tasks]
 
     def _record(self) -> Record:

@@ -63,13 +63,14 @@ class Executor(ExitStack):
             return inf
         return seconds + (self._options.grace or max(_GRACE_SECONDS, seconds))
 
-    def execute(self, tasks: Sequence[Task], keep: Keep, done: int = 0) -> None:
+    def execute(self, tasks: Sequence[Task], keep: Keep, done: int = 0, step: str = "") -> None:
         """Do these tasks, and give them to `keep` with their results, a few at a time.
 
-        A failure's record has `error` and `traceback`. `done` counts earlier work, for display.
+        A failure's record has `error` and `traceback`. For display, `done` counts earlier work, and
+        `step` names this work.
         """
         if tasks:
-            with progress_display(done, done + len(tasks), self._options.progress) as show:
+            with progress_display(done, done + len(tasks), self._options.progress, step) as show:
                 self.execute_part(tasks, keep, show, later=0)
 
     def execute_part(self, tasks: Sequence[Task], keep: Keep, show: Show, later: int) -> None:

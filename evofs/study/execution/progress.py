@@ -3,25 +3,33 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from math import ceil
 from time import monotonic
 
 _LINE_SECONDS, _BAR_SECONDS = 10, 0.25
 _MOST_NAMED = 3
+_UNITS = ((3600, "h"), (60, "min"), (1, "s"))
 
 Show = Callable[[int, Callable[[], list[str]]], None]
 
 
 @contextmanager
-def progress_display(done: int, total: int, shown: bool) -> Iterator[Show]:
+def progress_display(done: int, total: int, shown: bool, step: str = "") -> Iterator[Show]:
     """A function to call often, with the runs left and a function that names the slow ones.
 
-    It draws a bar on a terminal, and elsewhere prints a line now and then.
+    It draws a bar on a terminal, and elsewhere prints a line now and then. `step` says which part of
+    a longer job these runs are.
     """
     if not (shown and sys.stderr.isatty()):
+        began, title = monotonic(), f"{step}: " if step else ""
 
-        def line(done: int, note: str) -> None:
+        def line(now: int, note: str) -> None:
+            if done < now < total:
+                note = (
+                    f", {_about((monotonic() - began) / (now - done) * (total - now))} left{note}"
+                )
             if shown:
-                print(f"{done:,} of {total:,} runs{note}", file=sys.stderr, flush=True)
+                print(f"{title}{now:,} of {total:,} runs{note}", file=sys.stderr, flush=True)
 
         yield _every(_LINE_SECONDS, total, line)
         return
@@ -36,8 +44,13 @@ def progress_display(done: int, total: int, shown: bool) -> Iterator[Show]:
         refresh_per_second=4,
         redirect_stdout=sys.stdout.isatty(),
     ) as bar:
-        task = bar.add_task("Runs", total=total, completed=done, note="")
+        task = bar.add_task(step or "Runs", total=total, completed=done, note="")
         yield _every(_BAR_SECONDS, total, lambda n, note: bar.update(task, completed=n, note=note))
+
+
+def _about(seconds: float) -> str:
+    unit, name = next(it for it in _UNITS if seconds >= 2 * it[0] or it[0] == 1)
+    return f"about {ceil(seconds / unit)} {name}"
 
 
 def with_later(show: Show, later: int) -> Show:

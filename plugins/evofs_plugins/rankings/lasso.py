@@ -8,7 +8,8 @@ import numpy as np
 from evofs import Ranking, Table, hookimpl
 from evofs.toolkit import Sample, cite
 
-_CANDIDATES, _STEPS, _TINY = 2000, 100, 1e-9
+_CANDIDATES, _TINY = 2000, 1e-9
+_STEPS, _ALL_STEPS = 100, 400  # of one class's path, and of all together
 
 
 class Lasso(Ranking):
@@ -35,8 +36,9 @@ class Lasso(Ranking):
         r"\text{score}_d = \text{the highest } \lambda \text{ with } w_d(\lambda) \ne 0",
     )
     departures = (
-        "The path is followed for 100 steps, on up to 10,000 rows, among the columns with the "
-        "highest F: at most 2,000, and 2,000,000 cells. Classes are fitted as 0/1 columns."
+        "The path is followed for 100 steps, or 400 over all classes, on up to 10,000 rows, among "
+        "the columns with the highest F: at most 2,000, and 2,000,000 cells. Classes are "
+        "fitted as 0/1 columns."
     )
 
     def __call__(self, table: Table, rng: np.random.Generator) -> np.ndarray:
@@ -48,17 +50,20 @@ class Lasso(Ranking):
         if targets.shape[1] == 2:  # either class tells all
             targets = targets[:, :1]
         gram = cache(lambda column: Z[:, column] @ Z)
-        entries = [_entry_penalties(gram, correlations) for correlations in targets.T @ Z]
+        steps = min(_STEPS, -(-_ALL_STEPS // targets.shape[1]))
+        entries = [_entry_penalties(gram, own, steps) for own in targets.T @ Z]
         return sample.completed(columns, np.max(entries, axis=0))
 
 
-def _entry_penalties(gram: Callable[[int], np.ndarray], correlations: np.ndarray) -> np.ndarray:
+def _entry_penalties(
+    gram: Callable[[int], np.ndarray], correlations: np.ndarray, steps: int
+) -> np.ndarray:
     """Follow the path by least angle regression. `gram` gives a row of the Gram matrix."""
     entries, weights = np.zeros((2, len(correlations)))
     waiting, active = np.ones(len(correlations), bool), list[int]()
     joining, penalty = int(np.abs(correlations).argmax()), np.abs(correlations).max()
     rows = np.empty((0, len(correlations)))
-    for _ in range(_STEPS):
+    for _ in range(steps):
         if penalty < _TINY:
             break
         if joining >= 0:

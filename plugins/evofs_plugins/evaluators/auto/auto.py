@@ -24,6 +24,7 @@ from evofs_plugins.evaluators.auto._model import BestFamily, Scaled
 Family = Literal["linear", "trees", "neighbours"]
 _WORDS = {"linear": "a linear model", "trees": "boosted trees", "neighbours": "nearest neighbours"}
 _MOST_C = 1e4  # where classes are separable, more would only slow the solver
+_MANY_CLASSES = 5  # Each has trees of its own, which together rank as well with fewer rounds.
 _MOST_FOLDS = 50  # it fits two models for each
 # Rows of a fold, under `auto`. More would cost time, and hardly change the order of two subsets.
 _MOST_LEARNT, _MOST_SCORED = 20_000, 5000
@@ -100,7 +101,10 @@ class Auto(UnpreparedEvaluator):
         if is_continuous(table.y):
             y = table.y[None].astype(float)
             table = replace(table, y=RobustScale(y).cut(y)[0])
-        boosted = partial(screened, Settings(trees=30, leaves=8, rate=0.18, leaf_rows=10, pool=64))
+        settings = Settings(trees=30, leaves=8, rate=0.18, leaf_rows=10, pool=64)
+        if not is_continuous(table.y) and table.y.max() >= _MANY_CLASSES - 1:
+            settings = settings._replace(trees=15, rate=0.33, pool=32)
+        boosted = partial(screened, settings)
         known: Any = {"linear": linear, "trees": boosted, "neighbours": nearest}
         models = [known[family] for family in families]
         loss = self.for_target(table.y).parameters()["loss"]

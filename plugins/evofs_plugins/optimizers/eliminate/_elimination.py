@@ -67,6 +67,7 @@ class Elimination:
         self.prior = np.zeros_like(self._merits) if prior is None else prior
         self._mean_merits: list[np.ndarray] = []  # after each step
         self.sizes: list[int] = []
+        self.is_finished = False
         self.losses = np.empty((0, loss.n_folds))  # [step, fold]
         if start is None or start >= search.n_features:
             self._step(search.n_features, loss.by_fold)  # it is counted when the search scores it
@@ -76,10 +77,13 @@ class Elimination:
     def descend(self, sizes: Iterable[int], allowance: Search) -> None:
         """A step to each smaller size, until `allowance` is spent or the loss is past saving."""
         for size in sizes:
-            if allowance.remaining < 1 or self._past_saving():
-                return
+            if self._past_saving():
+                break
             if size < self.sizes[-1]:
+                if allowance.remaining < 1:
+                    return
                 self._step(size, self._probe)
+        self.is_finished = True
 
     def _step(self, size: int, probe: Prober) -> None:
         """Keep `size` features in each fold, and fit again."""
@@ -113,6 +117,12 @@ class Elimination:
         votes = np.sum(self._mean_merits, axis=0)
         votes = votes / (votes.sum() or 1) + self.prior.mean(axis=0)
         return np.lexsort((self._lots, -votes, ~self._search.limits.keep))
+
+    def effective_size(self) -> int:
+        """How many features of equal merit would have the entropy of these merits."""
+        shares = (self.shares() if self.has_importances else self.prior).mean(axis=0)
+        shares = shares[shares > 0] / shares.sum()
+        return math.ceil(np.exp(-shares @ np.log(shares))) if len(shares) else self.sizes[-1]
 
     def finds_signal(self) -> bool:
         """False if no size does clearly better than a model that ignores the features."""

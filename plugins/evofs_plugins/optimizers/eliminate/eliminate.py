@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from pydantic import Field
 
-from evofs import Evaluator, FoldLoss, InputError, Optimizer, Search, Table, build, hookimpl, use
+from evofs import Evaluator, FoldLoss, InputError, Optimizer, Search, build, hookimpl, use
 from evofs.toolkit import leading_masks
 from evofs_plugins.optimizers._descent import descend
 from evofs_plugins.optimizers.eliminate._elimination import Elimination, ladder
@@ -80,20 +80,21 @@ class Eliminate(Optimizer):
     )
 
     def run(self, search: Search) -> None:
-        if search.table is None or search.remaining < _FEWEST_EVALUATIONS + len(search.seeds):
+        has_table = search.folds or search.table  # the table is made when it is first asked for
+        if not has_table or search.remaining < _FEWEST_EVALUATIONS + len(search.seeds):
             return self.fallback.run(search)
         next(search.iterations(), None)  # steps 1 to 3 are one iteration
         allowance = search.part(0.6)
 
         # 1. Fit with all features or, under a limit, with those that a guide has screened. The
         # widest subset allowed is what the result must beat, and what stands if it is stopped.
-        guide = self._guide(search, search.table) if self.guide else None
+        guide = self._guide(search) if self.guide else None
         own, widest = None, self._screened(search, guide, allowance)
         if search.folds:
             prior = guide.shares() if guide else None
             own = Elimination(search, search.folds, search.probe_folds, prior, widest)
         if not (self.guide or (own and own.has_importances)):
-            guide = self._guide(search, search.table)
+            guide = self._guide(search)
         first = guide or own
         if not (first and (guide or first.has_importances)):
             return self.fallback.run(search)
@@ -111,10 +112,11 @@ class Eliminate(Optimizer):
                 own.descend(self._few_sizes(search, own, guide), allowance)
             elif own:
                 step = _HALF if self.guide else self.step
-                own.descend(ladder(search, step, 1 + allowance.remaining), allowance)
+                own.descend(ladder(search, step, 1 + max(1, allowance.remaining)), allowance)
         finally:
-            # 3. Vote at the best size, even after Ctrl-C.
-            order = self._vote(search, own if own and len(own.sizes) > 1 else first)
+            # 3. Vote at the best size, even after Ctrl-C or a callback's stop.
+            with search.closing():
+                order = self._vote(search, own if own and len(own.sizes) > 1 else first)
 
         # 4. Refine it, and score other sizes.
         if search.best.fitness == math.inf:  # the model failed on each subset so far
@@ -128,9 +130,10 @@ class Eliminate(Optimizer):
         search.ranking = order = order[np.argsort(~search.best.mask[order], kind="stable")]
         fill_front(search, order, self.front)
 
-    def _guide(self, search: Search, table: Table) -> Elimination | None:
+    def _guide(self, search: Search) -> Elimination | None:
         """The guide's first step, on the search's folds if it has any. None if it cannot serve."""
-        guide = self.guide or build("auto", Evaluator)
+        guide, table = self.guide or build("auto", Evaluator), search.table
+        assert table
         several_targets = math.prod(np.shape(table.labels)[1:]) > 1
         if several_targets or not (isinstance(table.X, np.ndarray) or guide.takes_sparse):
             return None
@@ -182,7 +185,9 @@ class Eliminate(Optimizer):
         count = self._size(search, curve)
         search.ranking = order = curve.ranking()
         larger = set(curve.sizes)
-        if self.guide:  # few sizes were tried, and the next may be the widest
+        if not curve.is_finished and count < math.sqrt(2) * curve.sizes[-1]:
+            count = min(count, curve.effective_size())  # smaller sizes were never tried
+        if self.guide or not curve.is_finished:  # the next size that was tried may be the widest
             larger |= {round(size) for size in np.geomspace(count, curve.sizes[0], 4)}
         counts = [count, *sorted(size for size in larger if count < size < search.best.mask.sum())]
         sizes = search.limits.sizes(order.argsort() < np.array(counts)[:, None])
