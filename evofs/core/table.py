@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -15,6 +15,11 @@ Task = Literal["classification", "regression"]
 def task_of(y: np.ndarray) -> Task:
     """Evaluators get classes as whole numbers from 0, and a quantity as floats."""
     return "regression" if y.dtype.kind == "f" else "classification"
+
+
+@lru_cache(maxsize=8)  # each fit on a wide table would make them again
+def _numbered(count: int) -> tuple[str, ...]:
+    return tuple(f"x{at}" for at in range(count))
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +53,7 @@ class Table:
         object.__setattr__(self, "groups", self.grouping.encoded)
         if not len(self.feature_names):
             count = self.X.shape[1] if self.owners is None else int(self.owners.max()) + 1
-            object.__setattr__(self, "feature_names", tuple(f"x{at}" for at in range(count)))
+            object.__setattr__(self, "feature_names", _numbered(count))
 
     @property
     def task(self) -> Task:

@@ -16,6 +16,11 @@ _HOT = np.sqrt(0.5)  # Two levels differ in two columns, and so lie at distance 
 _BLANK = -1
 
 
+def check_scale(scale: str) -> None:
+    if scale not in SCALES:
+        raise InputError(f"Unknown scale {scale!r}. {suggest(scale, SCALES)}")
+
+
 @dataclass(frozen=True, eq=False)
 class Preparation:
     """A missing number becomes its column's mean, or under the robust scale its median.
@@ -36,8 +41,7 @@ class Preparation:
     @classmethod
     def fit(cls, values: Any, categorical: Sequence[int] = (), scale: str = "minmax") -> Self:
         """Learn from training rows how to fill, scale and encode. `categorical` holds positions."""
-        if scale not in SCALES:
-            raise InputError(f"Unknown scale {scale!r}. {suggest(scale, SCALES)}")
+        check_scale(scale)
         width = values.shape[1]
         if not isinstance(values, np.ndarray):
             return cls(np.zeros(width), np.zeros(width), _sparse_spread(values, scale), {}, None)

@@ -20,7 +20,6 @@ from evofs.core.table import Table
 from evofs.data import Dataset, Preparation
 from evofs.data.preparation import MOST_LEVELS
 from evofs.selection.sampling import MOST_ROWS, thinned
-from evofs.toolkit import Sample
 
 # With c copies, a score that finds k columns can give them a q-value as low as 2 / (c k), however
 # few the columns are. Copies are cheap for correlations, but each costs the trees a fit.
@@ -207,12 +206,16 @@ class _Layer:
             yield rows[np.sort(keys) % size][back]
 
 
+def _squared_correlations(X: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    return ((targets.T @ X) ** 2).sum(axis=0)
+
+
 def _by_correlation(layer: _Layer, rng: np.random.Generator) -> np.ndarray:
     """P-values for each feature's sum of squared correlations with the targets."""
     orders = chain([np.arange(len(layer.X))], layer.shuffles(_COPIES, rng))
     scores = np.empty((1 + _COPIES, layer.owners.max() + 1), np.float32)  # rounding keeps ties
     for own, order in zip(scores, orders, strict=True):  # moving the target is as good, and cheaper
-        own[:] = np.bincount(layer.owners, ((layer.targets[order].T @ layer.X) ** 2).sum(axis=0))
+        own[:] = np.bincount(layer.owners, _squared_correlations(layer.X, layer.targets[order]))
     # On one scale, a category of many levels can be compared with the copies of a number.
     scores -= scores.mean(axis=0, dtype=float)
     scores /= scores.std(axis=0) + _ROUNDING
@@ -225,14 +228,16 @@ def _by_importance(layer: _Layer, rng: np.random.Generator) -> np.ndarray:
     y = targets[:, 0] if targets.shape[1] == 1 else targets.argmax(axis=1)
     owners, ranking = np.append(layer.owners, layer.owners + features), build("importance", Ranking)
     fits = int(np.clip(_FIT_COLUMNS // (X.shape[1] * targets.shape[1]), _FEWEST_FITS, _MOST_FITS))
-    scores = []
+    scores, squares = [], _squared_correlations(X, targets)
     for order in layer.shuffles(fits, rng):
         mixed = rng.permutation(len(owners))  # or a column would win every tie with a copy
-        table = Table(np.hstack((X, X[order])).take(mixed, axis=1), y, owners=owners[mixed])
-        best = Sample(table, rng).shortlist(_COLUMNS_A_ROW * len(y))
-        gains = np.full(len(owners), -np.inf)
-        gains[best] = ranking(Table(table.X.take(best, axis=1), y, owners=owners[mixed[best]]), rng)
-        scores.append(table.by_feature(gains))
+        both = np.append(squares, _squared_correlations(X, targets[order.argsort()]))[mixed]
+        best = mixed[(-both.round(12)).argsort(kind="stable")[: _COLUMNS_A_ROW * len(y)]]
+        columns, is_copy = X.take(best % X.shape[1], axis=1), best >= X.shape[1]
+        columns[:, is_copy] = columns[:, is_copy][order]
+        gains = np.full(2 * features, -np.inf)
+        np.fmax.at(gains, owners[best], ranking(Table(columns, y, owners=owners[best]), rng))
+        scores.append(gains)
     own, copies = np.hsplit(np.array(scores), 2)
     return _share_reaching(np.median(own, axis=0), copies)
 

@@ -9,6 +9,7 @@ from evofs.core.errors import InputError
 from evofs.core.grouping import Grouping
 from evofs.core.kinds import Evaluator
 from evofs.core.table import Table
+from evofs.data.preparation import check_scale
 from evofs.data.target import MOST_CLASSES
 from evofs.problem.evaluator_choice import choose_evaluator, fold_of_each_row, settle
 from evofs.problem.problem import Training
@@ -74,6 +75,7 @@ def read_arguments(
     original = Table(X, target, grouping, None, names, (), labels, fit_params, score_params)
     values, categorical = inputs.encoded(X, as_given, left_out)
     scale = selector.scale or evaluator.default_scale
+    check_scale(scale)
     training = Training(
         values, target, grouping, original.feature_names, categorical, scale, None, original
     )

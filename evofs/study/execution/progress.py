@@ -17,17 +17,16 @@ Show = Callable[[int, Callable[[], list[str]]], None]
 def progress_display(done: int, total: int, shown: bool, step: str = "") -> Iterator[Show]:
     """A function to call often, with the runs left and a function that names the slow ones.
 
-    It draws a bar on a terminal, and elsewhere prints a line now and then. `step` says which part of
-    a longer job these runs are.
+    It draws a bar on a terminal, and elsewhere prints a line now and then. `step` says which part
+    of a longer job these runs are.
     """
     if not (shown and sys.stderr.isatty()):
         began, title = monotonic(), f"{step}: " if step else ""
 
         def line(now: int, note: str) -> None:
             if done < now < total:
-                note = (
-                    f", {_about((monotonic() - began) / (now - done) * (total - now))} left{note}"
-                )
+                seconds = (monotonic() - began) / (now - done) * (total - now)
+                note = f", {_about(seconds)} left{note}"
             if shown:
                 print(f"{title}{now:,} of {total:,} runs{note}", file=sys.stderr, flush=True)
 

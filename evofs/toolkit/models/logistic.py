@@ -1,6 +1,7 @@
 """Logistic regression on the columns of a mask, fitted once for each part of the rows."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -26,9 +27,6 @@ class LogisticFits:
         bounds: np.ndarray,
         C: float = 1.0,
     ) -> None:
-        from evofs.toolkit.models.kernels.lanes import aligned_zeros
-        from evofs.toolkit.models.kernels.logistic import BLOCK
-
         # Single precision needs columns that are centred and of one size. The penalties undo that.
         some = X[rows[:: max(1, len(rows) // 5)]]
         self._centre = np.sort(some, axis=0)[len(some) // 2]
@@ -38,8 +36,17 @@ class LogisticFits:
                 "logistic regression needs finite numbers, but the table has NaN or inf."
             )
         self._scale.clip(1e-30, out=self._scale)
-        penalties = np.append(0, np.maximum(self._scale**-2.0 / C, 1e-30))
+        self._X, self._rows, self._y = X, rows, y
+        self._weights, self._parts, self._bounds, self._C = weights, parts, bounds, C
+        self._is_wide = len(rows) < min(_FEW_ROWS, X.shape[1]) and C * (self._scale**2).sum() < 1e9
 
+    @cached_property
+    def _packed(self) -> tuple[np.ndarray, ...]:
+        """The kernel's arguments that no mask changes."""
+        from evofs.toolkit.models.kernels.lanes import aligned_zeros
+        from evofs.toolkit.models.kernels.logistic import BLOCK
+
+        X, rows, y = self._X, self._rows, self._y[self._rows]
         shape = -(-len(rows) // BLOCK), 1 + X.shape[1], BLOCK
         table = aligned_zeros(math.prod(shape), np.float32).reshape(shape)
         table[:, 0] = 1
@@ -47,39 +54,48 @@ class LogisticFits:
             values = (X[rows[number * BLOCK :][:BLOCK]] - self._centre) / self._scale
             block[1:, : len(values)] = values.T
         padded = [np.zeros(len(table) * BLOCK, kind) for kind in (np.int32, np.float32, np.int32)]
-        for target, source in zip(padded, (y[rows], weights, parts), strict=True):
+        for target, source in zip(padded, (y, self._weights, self._parts), strict=True):
             target[: len(rows)] = source
-
-        priors = np.log(np.bincount(y[rows], weights, max(2, y.max() + 1)) + 0.5)
+        penalties = np.append(0, np.maximum(self._scale**-2.0 / self._C, 1e-30))
+        priors = np.log(np.bincount(y, self._weights, max(2, self._y.max() + 1)) + 0.5)
         intercepts = priors[1:] - priors[0] if len(priors) == 2 else priors - priors.mean()
-        self._fixed = table, *padded, penalties, intercepts, bounds
-        self._shape, self._others = (len(priors), bounds[-1]), (weights, parts, bounds, C)
-        is_wide = len(rows) < min(_FEW_ROWS, X.shape[1]) and C * (self._scale**2).sum() < 1e9
-        self._wide = (
-            (np.ascontiguousarray((X[rows] - self._centre).T), y[rows]) if is_wide else None
-        )
+        return table, *padded, penalties, intercepts, self._bounds
 
     def _fit(self, mask: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
         from evofs.toolkit.models.kernels.logistic import fit_parts
 
+        scores = np.zeros((max(2, len(self._packed[-2])), self._bounds[-1]))
+        chosen = np.concatenate(([True], mask)).nonzero()[0]
+        return scores, fit_parts(chosen, *self._packed, tolerance, scores)
+
+    @cached_property
+    def _columns(self) -> np.ndarray:
+        return np.ascontiguousarray(self._X[self._rows].T) - self._centre[:, None]
+
+    def _narrowed(self, mask: np.ndarray) -> "LogisticFits | None":
+        """A fit depends only on the products of rows, which their Cholesky factor shares."""
         if len(mask) != len(self._scale):  # the kernel checks no index
             raise InputError(f"the mask has {len(mask)} columns, not {len(self._scale)}.")
-        scores, chosen = np.zeros(self._shape), np.concatenate(([True], mask)).nonzero()[0]
-        return scores, fit_parts(chosen, *self._fixed, tolerance, scores)
+        if not self._is_wide or np.count_nonzero(mask) <= len(self._rows):
+            return None
+        values, every = self._columns[mask], np.arange(len(self._rows))
+        products = values.T @ values
+        products[every, every] += 1e-14 * products.trace() + 1e-30
+        others = self._weights, self._parts, self._bounds, self._C
+        return LogisticFits(np.linalg.cholesky(products), self._y[self._rows], every, *others)
 
     def scores(self, mask: np.ndarray) -> np.ndarray:
         """[class, row of a part]: log probabilities, but for a constant in each row."""
-        if self._wide is None or np.count_nonzero(mask) <= len(self._wide[1]):
-            return self._fit(mask, 1e-3)[0]
-        # The fit depends only on the products of rows, which their Cholesky factor shares.
-        values, y = self._wide[0][mask], self._wide[1]
-        products, every = values.T @ values, np.arange(len(y))
-        products[every, every] += 1e-14 * products.trace() + 1e-30
-        narrow = LogisticFits(np.linalg.cholesky(products), y, every, *self._others)
-        return narrow.scores(np.ones(len(y), bool))
+        if narrow := self._narrowed(mask):
+            return narrow.scores(np.ones(len(self._rows), bool))
+        return self._fit(mask, 1e-3)[0]
 
     def coefficients(self, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The last part's weights and intercepts, as scikit-learn's `coef_` and `intercept_`."""
-        found = self._fit(mask, 1e-7)[1]
-        weights = found[:, 1:] / self._scale[mask]
-        return weights, found[:, 0] - weights @ self._centre[mask]
+        if narrow := self._narrowed(mask):
+            weights, intercepts = narrow.coefficients(np.ones(len(self._rows), bool))
+            weights = (self._columns @ np.linalg.solve(narrow._X.T, weights.T))[mask].T
+        else:
+            found = self._fit(mask, 1e-7)[1]
+            weights, intercepts = found[:, 1:] / self._scale[mask], found[:, 0]
+        return weights, intercepts - weights @ self._centre[mask]

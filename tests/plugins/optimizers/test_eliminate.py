@@ -86,6 +86,14 @@ def test_an_early_stop_leaves_an_allowed_subset(estimator, stop):
     assert {0, 1, 2} <= found and len(found) <= 10
 
 
+@pytest.mark.parametrize("estimator", [None, GaussianNB()])
+@pytest.mark.parametrize("after", [1, 3])
+def test_a_callbacks_stop_leaves_the_vote_so_far_and_is_its_last_call(estimator, after):
+    seen = []
+    found = columns(estimator, callback=lambda now: seen.append(now) or len(seen) == after)
+    assert {0, 1, 2} <= found and len(found) < X.shape[1] / 2 and len(seen) == after
+
+
 def test_ctrl_c_leaves_the_vote_so_far():
     def interrupt(progress):
         if progress.evaluations == 5:

@@ -1,6 +1,6 @@
 """Ridge on one fold, with its own penalty and importances that add up to the share explained."""
 
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
@@ -15,27 +15,30 @@ _ROUNDING = 1e-12  # a smaller share of the largest eigenvalue stands for 0
 _MOST_UNSCREENED = 1000  # rows or columns, whichever are fewer, for the one held-out model
 
 
-class _Equations(NamedTuple):
-    """The normal equations of some columns, along the axes that make them independent."""
+class _Equations:
+    """The normal equations of some [column, row] values, along axes that make them independent.
 
-    spreads: np.ndarray  # the eigenvalues of the Gram matrix
-    axes: np.ndarray
-    sums: np.ndarray  # [axis, output]: products with the outputs
-    totals: np.ndarray  # each output's sum of squares
-    rows: int
+    `spreads` are the eigenvalues of the Gram matrix, `sums` the [axis, output] products with the
+    outputs, and `totals` each output's sum of squares.
+    """
 
-    @classmethod
-    def of(cls, fold: Fold, known: np.ndarray) -> "_Equations":
-        targets, (width, rows) = fold.centred[1], known.shape
-        if width <= rows:
-            spreads, axes = np.linalg.eigh(known @ known.T)
+    def __init__(self, fold: Fold, known: np.ndarray) -> None:
+        self._known, self.rows, targets = known, known.shape[1], fold.centred[1].T
+        self.totals = self.rows * fold.centred[2]
+        if len(known) <= self.rows:
+            spreads, self._vectors = np.linalg.eigh(known @ known.T)
+            self.spreads, self.sums = spreads.clip(0), self._vectors.T @ (known @ targets)
         else:  # the same from the smaller matrix, less the axes along which no row lies
-            spreads, axes = np.linalg.eigh(known.T @ known)
+            spreads, vectors = np.linalg.eigh(known.T @ known)
             spanned = spreads > _ROUNDING * spreads[-1]
-            spreads, axes = spreads[spanned], known @ axes[:, spanned] / np.sqrt(spreads[spanned])
-        return cls(
-            spreads.clip(0), axes, axes.T @ (known @ targets.T), rows * fold.centred[2], rows
-        )
+            self.spreads, self._vectors = spreads[spanned], vectors[:, spanned]
+            self.sums = np.sqrt(self.spreads)[:, None] * (self._vectors.T @ targets)
+
+    @cached_property
+    def axes(self) -> np.ndarray:
+        if len(self._known) <= self.rows:
+            return self._vectors
+        return self._known @ self._vectors / np.sqrt(self.spreads)
 
     def unexplained(self, penalty: float | np.ndarray) -> np.ndarray:
         """[..., output]: the share of the variance that is put down to noise, by penalty."""
@@ -64,7 +67,7 @@ def penalty_and_noise(fold: Fold, chosen: np.ndarray) -> tuple[float, float]:
     """
     if min(len(chosen), fold.outputs.shape[1]) > _MOST_UNSCREENED:
         chosen = chosen[fold.best_correlated(chosen, _MOST_SOLVED)]
-    equations = _Equations.of(fold, fold.values(chosen)[0])
+    equations = _Equations(fold, fold.values(chosen)[0])
     penalty = equations.likeliest_penalty()
     return penalty, float(np.mean(equations.unexplained(penalty) * fold.centred[2]))
 
@@ -74,7 +77,7 @@ def linear(fold: Fold, chosen: np.ndarray, explain: bool) -> Fit:
     means, _, variances = fold.centred
     solved = fold.best_correlated(chosen, _MOST_SOLVED)
     known, scored = fold.values(chosen[solved])
-    equations = _Equations.of(fold, known)
+    equations = _Equations(fold, known)
     penalty = equations.likeliest_penalty()
     explained = 1 - equations.unexplained(penalty)
     importances = None
