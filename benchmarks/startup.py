@@ -2,15 +2,22 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
+from sklearn.datasets import load_breast_cancer
+
 from benchmarks.measure import header, least_in_turn, row, seconds
 
 _QUICKSTART = Path(__file__).parents[1] / "examples" / "quickstart.json"
+_FIT = (
+    "import evofs, sklearn.datasets as sets; "
+    "evofs.FeatureSelector().fit(*sets.load_wine(return_X_y=True, as_frame=True))"
+)
 
 
 def process(arguments: str, folder: str, status: int = 0) -> float:
@@ -45,10 +52,21 @@ def main() -> None:
             ("`import sklearn`", "-c|import sklearn", 0),
         ]
         header("Whole processes", "command", "seconds")
-        row("quickstart with its report, first run ever", process(study, folder))
         timers = {name: partial(process, words, folder, status) for name, words, status in commands}
         for name, taken in least_in_turn(timers, 5).items():
             row(name, taken)
+
+        load_breast_cancer(as_frame=True).frame.to_csv(f"{folder}/cancer.csv", index=False)
+        firsts = {
+            "quickstart with its report": study,
+            "`FeatureSelector.fit` on wine": f"-c|{_FIT}",
+            "`evofs select` on breast_cancer": "-m|evofs|select|{folder}/cancer.csv|--output|{new}",
+        }
+        header("With nothing compiled yet", "command", "first run", "second run", "ratio")
+        for name, words in firsts.items():
+            shutil.rmtree(f"{folder}/compiled")
+            first, second = process(words, folder), process(words, folder)
+            row(name, first, second, first / second)
 
 
 if __name__ == "__main__":

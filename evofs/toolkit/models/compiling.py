@@ -14,7 +14,6 @@ import numpy as np
 
 from evofs.core.errors import InputError
 
-_INLINED = ("compiling.py", "kernels/lanes.py", "kernels/neighbours.py")  # in others' kernels
 _CHOOSING = threading.Lock()
 kernel_modules: set[str] = set()
 """The modules whose kernels this process has loaded. A study's workers load the same."""
@@ -22,7 +21,8 @@ kernel_modules: set[str] = set()
 
 @cache
 def _announce() -> None:
-    print("evofs: compiling code for its first use; this takes a few seconds.", file=sys.stderr)
+    message = "compiling code for its first use; this takes about 3 seconds for each kind of model."
+    print(f"evofs: {message}", file=sys.stderr)
 
 
 def _frozen(function: Any, seen: set[Any]) -> Iterator[bytes]:
@@ -40,6 +40,12 @@ def _frozen(function: Any, seen: set[Any]) -> Iterator[bytes]:
             yield from _frozen(called, seen)
 
 
+@cache
+def _own_source() -> bytes:
+    here = Path(__file__)
+    return b"".join(map(Path.read_bytes, [here, *sorted(here.parent.glob("kernels/*.py"))]))
+
+
 def _enable_caching(kernel: Any) -> None:
     """Cache outside the package, in a folder that changes with what the kernel takes from afar.
 
@@ -50,8 +56,7 @@ def _enable_caching(kernel: Any) -> None:
     from platformdirs import user_cache_dir
 
     config: Any = numba.config
-    shared = b"".join((Path(__file__).parent / name).read_bytes() for name in _INLINED)
-    shared += b"".join(_frozen(kernel.py_func, set()))
+    shared = _own_source() + b"".join(_frozen(kernel.py_func, set()))
     with _CHOOSING:
         chosen = config.CACHE_DIR
         folder = Path(chosen or user_cache_dir("evofs"), hashlib.sha256(shared).hexdigest()[:12])

@@ -69,17 +69,21 @@ class Neighbours:
         Their neighbours vote, as `around_rows` finds them, and a tie goes to the lowest class.
         `y` numbers the class of every row of the table from 0, and each of `rows` has a weight.
         """
-        from evofs.toolkit.models.kernels import votes
+        from evofs.toolkit.models.kernels import tallies
 
         known, n_classes, weights = self._rows, int(y.max()) + 1, np.array(weights, float)
         if weights.shape != rows.shape or y.min() < 0:  # the kernels check no index
             raise InputError("each row needs one weight, and classes are numbered from 0.")
         width = self._X.shape[1]
-        is_direct = votes.is_direct(k, n_classes, len(known), rows is known)
+        is_direct = tallies.is_direct(k, n_classes, len(known), rows is known)
         if not is_direct or width > _many_columns(len(rows), len(known)):
+            from evofs.toolkit.models.kernels.listed_votes import listed_losses
+
             find, y = self.around_rows(rows, k, parts, repeated=True), y.astype(np.intp)
             given = y[known], y[rows], weights, n_classes, brier
-            return lambda masks: votes.listed_losses(find(masks), *given)
+            return lambda masks: listed_losses(find(masks), *given)
+        from evofs.toolkit.models.kernels.direct_votes import direct_losses
+
         queries, labels = self._queries(rows), np.array((parts, y), np.int32)
         padded = rows.take(np.arange(len(queries) * queries.shape[2]), mode="clip")
         share_parts = not set(parts[rows].tolist()).isdisjoint(parts[known].tolist())
@@ -90,7 +94,7 @@ class Neighbours:
 
         def loss(masks: np.ndarray) -> np.ndarray:
             losses = np.empty(len(masks))  # numba is slow to hand back an array of its own
-            votes.direct_losses(_checked(masks, width), losses, *fixed)
+            direct_losses(_checked(masks, width), losses, *fixed)
             return losses
 
         return loss

@@ -1,9 +1,7 @@
-"""Compiled losses of the neighbours' votes: the weighted mean of errors or of Brier scores.
+"""The compiled loss of a few neighbours' votes, with no list of the neighbours.
 
-A tally holds every class's count of votes in one number. A tie goes to the lowest class.
-
-Votes need no order among the neighbours, so for a small k, `direct_losses` never lists them. It
-finds each query's k-th distance, and then tallies the rows within it, all lanes at once.
+Votes need no order, so it finds each query's k-th distance, and then tallies the rows within it,
+all lanes at once.
 """
 
 from typing import Any
@@ -13,65 +11,11 @@ import numpy as np
 from evofs.toolkit.models.compiling import compiled
 from evofs.toolkit.models.kernels import lanes as v
 from evofs.toolkit.models.kernels.lanes import LANES, at, inline, load, spread, store
-from evofs.toolkit.models.kernels.neighbours import FAR, STRETCH, fill_distances, list_columns
+from evofs.toolkit.models.kernels.neighbours import FAR, fill_distances, list_columns
+from evofs.toolkit.models.kernels.tallies import MOST_K, MOST_ROWS, cost, read
 
-_MOST_K, _MOST_CLASSES, _MOST_ROWS = 5, 10, 512  # that `direct_losses` has room for
-_BITS, _DIRECT_BITS = 10, 3  # of a count of votes, as k is at most 1000, or `_MOST_K`
+_BITS = 3  # of a count of votes
 _ALL_KEPT = 128  # of so many first rows, nearly each is near to some query of a block
-
-
-def is_direct(k: int, n_classes: int, n_known: int, symmetric: bool) -> bool:
-    """Whether `direct_losses` can do the work, and is quicker than listing the neighbours."""
-    most = STRETCH if symmetric else _MOST_ROWS  # past a stretch, lists halve the distances
-    return 3 <= k <= _MOST_K and n_classes <= _MOST_CLASSES and n_known <= most
-
-
-@inline
-def _read(tally: int, bits: int, n_classes: int, truth: int) -> Any:
-    """The sum of the squared counts, the leading count * n_classes - class, and the true count."""
-    squares = leader = 0
-    for label in range(n_classes):
-        count = tally >> bits * label & (1 << bits) - 1
-        squares, leader = squares + count * count, max(leader, count * n_classes - label)
-    return squares, leader, tally >> bits * truth & (1 << bits) - 1
-
-
-@inline
-def _cost(counts: Any, k: int, n_classes: int, truth: int, brier: bool) -> int:
-    """From what `_read` gives: 1 for an error, or 2 k ** 2 times the Brier score."""
-    squares, leader, own = counts
-    return squares - 2 * k * own + k * k if brier else own * n_classes - truth != leader
-
-
-@compiled("f8[::1](i4[:, :, ::1], intp[::1], intp[::1], f8[::1], intp, b1)")
-def listed_losses(
-    neighbours: Any, known: Any, truth: Any, weights: Any, n_classes: int, brier: bool
-) -> Any:
-    """Each mask's loss, from [mask, rank, row] neighbours."""
-    n_masks, k, n_rows = neighbours.shape
-    losses, votes = np.empty(n_masks), np.zeros(n_classes, np.intp)
-    for member in range(n_masks):
-        total = weight = 0.0
-        for row in range(n_rows):
-            if n_classes * _BITS < 64:
-                tally = 0
-                for rank in range(k):
-                    tally += 1 << _BITS * known[np.uint32(neighbours[member, rank, row])]
-                counts = _read(tally, _BITS, n_classes, truth[row])
-            else:
-                squares = leader = 0
-                for rank in range(k):
-                    place = np.uint64(known[np.uint32(neighbours[member, rank, row])])
-                    squares += 2 * votes[place] + 1
-                    votes[place] += 1
-                    leader = max(leader, votes[place] * n_classes - np.intp(place))
-                counts = squares, leader, votes[np.uint64(truth[row])]
-                for rank in range(k):
-                    votes[np.uint64(known[np.uint32(neighbours[member, rank, row])])] = 0
-            total += weights[row] * _cost(counts, k, n_classes, truth[row], brier)
-            weight += weights[row]
-        losses[member] = total / weight / (2 * k * k if brier else 1)
-    return losses
 
 
 @inline
@@ -135,10 +79,10 @@ def direct_losses(
 ) -> None:
     """Fill in the `losses` that `listed_losses` would give. Labels are parts, and then classes."""
     width, n_known, far = masks.shape[1], known_labels.shape[1], spread(np.int32(FAR))
-    columns, distances = np.empty(width + 1, np.int64), v.scratch(np.float32, _MOST_ROWS)
-    tiles, votes = v.as_integers(distances), v.scratch(np.int32, _MOST_ROWS // LANES)
+    columns, distances = np.empty(width + 1, np.int64), v.scratch(np.float32, MOST_ROWS)
+    tiles, votes = v.as_integers(distances), v.scratch(np.int32, MOST_ROWS // LANES)
     parts, classes = at(known_labels, 0), at(known_labels, n_known)
-    least, zeros = v.scratch(np.int32, _MOST_K), v.scratch(np.float32, LANES)
+    least, zeros = v.scratch(np.int32, MOST_K), v.scratch(np.float32, LANES)
     for row in range(LANES):
         store(zeros, row, spread(np.float32(0)))
     for member in range(len(masks)):
@@ -146,14 +90,14 @@ def direct_losses(
         terms, total, weight = (at(columns, 0), count), 0.0, 0.0
         for block in range(len(queries)):
             query, own = at(queries, block * width * LANES), load(at(query_labels, 0), block)
-            for rank in range(_MOST_K):
+            for rank in range(MOST_K):
                 store(least, rank, far)
-            kept = 0
+            kept = np.intp(0)
             for first in range(0, n_known, LANES):
                 new, tile = min(LANES, n_known - first), at(distances, kept * LANES)
                 fill_distances(tile, zeros, query, at(known, first * width), new, terms, manhattan)
                 for row in range(new):
-                    votes[kept + row] = 1 << _DIRECT_BITS * classes[first + row]
+                    votes[kept + row] = 1 << _BITS * classes[first + row]
                 for row in range(new if share_parts else 0):
                     masked = v.if_equal(own, parts[first + row], far, load(tiles, kept + row))
                     store(tiles, kept + row, masked)
@@ -165,8 +109,8 @@ def direct_losses(
             store(least, 0, _tally(least, k, tiles, votes, kept))
             for row in range(block * LANES, min((block + 1) * LANES, len(weights))):
                 truth = query_labels[1, np.uint64(row)]
-                counts = _read(least[row - block * LANES], _DIRECT_BITS, n_classes, truth)
-                total += weights[np.uint64(row)] * _cost(counts, k, n_classes, truth, brier)
+                counts = read(least[row - block * LANES], _BITS, n_classes, truth)
+                total += weights[np.uint64(row)] * cost(counts, k, n_classes, truth, brier)
                 weight += weights[np.uint64(row)]
         losses[member] = total / weight / (2 * k * k if brier else 1)
     v.keep_alive(columns)
