@@ -11,9 +11,7 @@ import numpy as np
 
 from evofs.toolkit.models.kernels import screening
 
-_SPARSE = (
-    1 / 16
-)  # the share of cells, at most, in a column whose pairs are quicker taken one by one
+_SPARSE = 1 / 16  # the most cells, as a share, of a column whose pairs are taken one by one
 _FEWEST_SPARSE_ROWS = 256
 
 

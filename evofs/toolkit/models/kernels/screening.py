@@ -69,7 +69,27 @@ def _offer(query: int, row: int, low: Any, high: Any, margin: Any, k: int, lists
     own = at(highs, query * k)
     for rank in range(k):
         own[rank], high = min(own[rank], high), max(own[rank], high)
-    limits[query] = own[k - 1] * margin
+    limits[query] = min(limits[query], own[k - 1] * margin)
+
+
+@helper
+def _kth_of_lanes(line: Any, slack: Any, parts: Any, width: int, part: Any, k: int) -> Any:
+    """The k-th least of the lanes' least `line` + 2 `slack`, over the rows outside this `part`.
+
+    At least k rows are that near, so few others need be offered.
+    """
+    least = far = spread(np.float32(np.inf))
+    for number in range(width // LANES):
+        highs = v.multiply_add(load(slack, number), np.float32(2), load(line, number))
+        least = v.lesser(least, v.if_equal(load(parts, number), part, far, highs))
+    lanes, kth = v.scratch(np.float32, 1), np.float32(np.inf)
+    v.store(lanes, 0, least)
+    for lane in range(LANES):
+        as_near = 0
+        for other in range(LANES):
+            as_near += lanes[other] <= lanes[lane]
+        kth = lanes[lane] if (as_near >= k) & (lanes[lane] < kth) else kth
+    return kth
 
 
 @compiled(f"void(f4[:, ::1], f4[:, ::1], f4[::1], intp, intp, b1, i4[::1], {_LISTS})")
@@ -109,6 +129,11 @@ def offer_tile(
         else:
             for place in range(width):
                 line[place] = changed[place] + ours + theirs[place]
+        if k > 1 and not latest[query]:
+            others = at(slack, first_known), at(parts, first_known)
+            kth = _kth_of_lanes(at(line, 0), *others, width, parts[query], k)
+            high = max(kth + np.float32(2) * slack[query], slack[query])
+            limits[query] = min(limits[query], high * margin)
         for start in range(max(0, query + 1 - first_known) if symmetric else 0, width, LANES):
             bound = spread(limit_bits[query])
             if symmetric:
