@@ -1,7 +1,8 @@
 """Lists of columns from evofs and its rivals, judged by the models that people deploy.
 
 Prints Markdown tables: each selector at its own size, at exactly 4 and 10 columns, and how well
-the lists of two seeds agree. Scores are the change from all columns, in points of AUC or R².
+the lists of two seeds agree. Scores are the change from all columns, in points of AUC or R², cut
+off at 10. The standard errors are over the tables.
 """
 
 import argparse
@@ -21,6 +22,7 @@ from benchmarks.selectors import ORDERS, OWN_SIZE
 from benchmarks.tables import CONFIRMATION, DEVELOPMENT, FAMILIES, Split, load, split
 
 PARTS = ("own", "fixed", "seeds")
+_MOST_CHANGE = 10  # points; one wild R² would otherwise decide the mean
 split_of = cache(split)
 
 
@@ -43,7 +45,11 @@ def kept(folder: Path | None, key: tuple, select: Callable[[], np.ndarray]) -> t
 
 
 def ours(data: Split, seed: int, **settings: Any) -> np.ndarray:
-    return evofs.FeatureSelector(random_state=seed, **settings).fit(data.X, data.y).support_
+    return (
+        evofs.FeatureSelector(random_state=seed, as_is=True, **settings)
+        .fit(data.X, data.y)
+        .support_
+    )
 
 
 @cache
@@ -53,7 +59,7 @@ def _score(table: str, seed: int, family: str, mask: bytes) -> float:
 
 def change(table: str, seed: int, family: str, mask: np.ndarray) -> float:
     own, every = (_score(table, seed, family, m.tobytes()) for m in (mask, np.ones_like(mask)))
-    return own - every
+    return float(np.clip(own - every, -_MOST_CHANGE, _MOST_CHANGE))
 
 
 def own_size(options: argparse.Namespace) -> None:
@@ -69,15 +75,15 @@ def own_size(options: argparse.Namespace) -> None:
 
     found = {}
     for name in ("auto", *options.rivals):
-        seeds = range(1 if name == "Boruta" else options.splits)  # it is the slowest
+        seeds = range(options.splits)
         found[name] = np.mean([[run(name, t, s) for s in seeds] for t in options.tables], axis=1)
     times = found.get("RFECV", found["auto"])[:, 3]
-    header("At its own size", "Selector", *FAMILIES, "worst boosted", "kept", "speed")
+    header("At its own size", "Selector", *FAMILIES, "kept", "speed")
     for name, tables in found.items():
-        linear, boosted, share, _ = tables.mean(axis=0)
+        means, errors = tables.mean(axis=0), tables.std(axis=0) / np.sqrt(max(1, len(tables) - 1))
         speed = np.exp(np.log(times / tables[:, 3]).mean())
-        changes = (f"{value:+.2f}" for value in (linear, boosted, tables[:, 1].min()))
-        row(name, *changes, f"{share:.0f}%", f"{speed:.1f}x")
+        changes = (f"{means[at]:+.1f} ± {errors[at]:.1f}" for at in range(len(FAMILIES)))
+        row(name, *changes, f"{means[2]:.0f}%", f"{speed:.1f}x")
     header("auto on each table", "Table", "columns", *FAMILIES, "kept", "speed")
     for table, (*changes, share, own), slow in zip(
         options.tables, found["auto"], times, strict=True

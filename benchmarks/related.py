@@ -79,6 +79,13 @@ def subjects(rng: Rng, true: int, constant: bool) -> Planted:
     return dataset(X[:, :-1], y, Grouping(members)), true
 
 
+def drifting(rng: Rng, true: int) -> Planted:
+    """Ten groups, each a random walk in the order of the file, with no time declared."""
+    X = rng.normal(size=(10, 30, 21)).cumsum(axis=1).reshape(300, 21)
+    y = X[:, :true].sum(axis=1) + X[:, -1]
+    return dataset(X[:, :-1], y, Grouping(np.arange(300) // 30)), true
+
+
 def series(
     rng: Rng, true: int, memory: float, trend: float = 0, season: float = 0, units: int = 1
 ) -> Planted:
@@ -118,6 +125,8 @@ KINDS: dict[str, Callable[[Rng], Planted]] = {
     "groups, noise": partial(subjects, true=0, constant=True),
     "groups, one target each": partial(subjects, true=2, constant=True),
     "groups, varying target": partial(subjects, true=3, constant=False),
+    "groups that drift, noise": partial(drifting, true=0),
+    "groups that drift": partial(drifting, true=3),
     "AR(0.9), noise": partial(series, true=0, memory=0.9),
     "AR(0.9)": partial(series, true=3, memory=0.9),
     "random walks, noise": partial(series, true=0, memory=1),

@@ -41,10 +41,10 @@ def q_values(dataset: Dataset, seed: int) -> np.ndarray:
     columns, owners = _encoded(values, categorical)
     both = np.hstack((columns, _targets(dataset, rows)))
     p_values = []
-    for part, strata, in_runs in _layers(both, dataset.grouping.take(rows)):
+    for part, strata in _layers(both, len(owners), dataset.grouping.take(rows)):
         X, targets = np.hsplit(_standardised(part), [len(owners)])
         if targets.any():
-            layer = _Layer(X, targets, owners, strata, in_runs)
+            layer = _Layer(X, targets, owners, strata)
             p_values += [_by_correlation(layer, rng), _by_importance(layer, rng)]
     q = np.ones(len(places))
     if p_values:
@@ -102,12 +102,11 @@ def _targets(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
 
 
 def _layers(
-    values: np.ndarray, grouping: Grouping
-) -> Iterator[tuple[np.ndarray, np.ndarray, bool]]:
+    values: np.ndarray, width: int, grouping: Grouping
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The means of groups, the means at each time, and what is left of the rows.
 
-    Each comes with the strata within which it may be shuffled, and whether to shuffle it in runs,
-    as where the rows of a group may follow an order that no time declares.
+    Each comes with the strata within which it may be shuffled. The targets follow `width` columns.
     """
     members, times = grouping.members, grouping.times
     strata = np.zeros(len(values), int)
@@ -115,20 +114,38 @@ def _layers(
         strata = members = np.unique(members, return_inverse=True)[1]
         means, sizes = _means(values, members)
         if times is None:
-            yield means, _octaves(sizes), False
-            values = values - means[members]
+            yield means, _octaves(sizes)
+            order = members.argsort(kind="stable")
+            values, strata = (values - means[members])[order], members[order]
+            if _drifts(values[:, width:], strata):  # then the file's order stands for time
+                values, kept = _innovations(values, strata)
+                strata = np.unique(strata[kept], return_inverse=True)[1]
+                values = values - _means(values, strata)[0][strata]
         else:  # groups may follow one another, and each is a series of its own
             order = _means(times, members)[0][:, 0].argsort(kind="stable")
-            yield *_in_time(means[order], sizes[order]), False
+            yield _in_time(means[order], sizes[order])
             order = members.argsort(kind="stable")
             values, kept = _innovations(values[order], members[order])
             times = times[order][kept]
     if times is not None and len(times):
         strata = np.unique(times, return_inverse=True)[1]
         means, sizes = _means(values, strata)
-        yield *_in_time(means, sizes), False
+        yield _in_time(means, sizes)
         values = values - means[strata]
-    yield values, strata, members is not None and times is None
+    yield values, strata
+
+
+def _drifts(targets: np.ndarray, members: np.ndarray) -> bool:
+    """Whether a group's neighbouring rows are more alike than its others, by two standard errors.
+
+    The rows of each group lie together, and the targets are less their group's mean.
+    """
+    # In a random order, the product of two neighbours averages -1 / (n - 1) of a square.
+    follows, others = members[1:] == members[:-1], np.bincount(members)[members[1:]] - 1
+    squares = (targets[1:] ** 2 + targets[:-1] ** 2) / 2
+    excess = targets[1:] * targets[:-1] + squares / others.clip(1)[:, None]
+    excess = excess[follows].sum(axis=1)
+    return bool(excess.sum() > 2 * np.linalg.norm(excess) + _ROUNDING)
 
 
 def _means(values: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -189,21 +206,13 @@ class _Layer:
     targets: np.ndarray
     owners: np.ndarray
     strata: np.ndarray
-    in_runs: bool
 
     def shuffles(self, count: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        """Orders of the rows. Runs of neighbours move whole, which keeps their likeness.
-
-        A stratum of n rows has about √n runs of √n rows, so that both grow with n.
-        """
-        rows = self.strata.argsort(kind="stable")
-        strata = self.strata[rows]
-        lengths = np.sqrt(np.bincount(strata)).astype(int)[strata] if self.in_runs else 1
-        runs = np.cumsum((np.arange(len(rows)) - strata.searchsorted(strata)) % lengths == 0) - 1
-        back, size = rows.argsort(), len(rows)
+        """Orders of the rows."""
+        rows, size = self.strata.argsort(kind="stable"), len(self.strata)
+        back = rows.argsort()
         for _ in range(count):
-            keys = (strata * size + rng.permutation(runs[-1] + 1)[runs]) * size + np.arange(size)
-            yield rows[np.sort(keys) % size][back]
+            yield (self.strata * size + rng.permutation(size)).argsort()[back]
 
 
 def _squared_correlations(X: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -124,4 +124,4 @@ plt.show()
 #
 # Once a chance nears 0 or 1, its bit hardly ever changes again. Keep the chances between
 # `1 / search.n_features` and 1 minus that, and draw the picture of rates again. Then run
-# `evofs new my-learner` in a terminal, move your rule into the file, and race it on three sets.
+# `evofs new my-learner` in a terminal, move your rule into the file, and race it on nine sets.

@@ -113,6 +113,11 @@ def test_a_trait_gains_nothing_from_the_rows_of_its_subject(rng, varies):
     assert len(related(replace(dataset, groups=None))) > 5
 
 
+def test_subjects_that_drift_need_no_declared_time(rng):
+    X = rng.normal(size=(10, 30, 16)).cumsum(axis=1).reshape(300, 16)
+    assert_finds(table(X[:, :-1], X[:, 0] + X[:, -1], groups=np.arange(300) // 30), {0})
+
+
 def test_a_few_groups_that_are_sorted_by_class_hide_nothing(rng):
     X, y = rng.normal(size=(300, 6)), np.arange(300) % 100 < 50
     X[:, 0] += y

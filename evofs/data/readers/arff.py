@@ -44,8 +44,12 @@ def read_arff(path: Path, spec: DatasetSpec) -> RawTable:
             builder.add(builder.parse(batch))
     table = builder.finish()
     table.unit, table.decimal, table.nominal = "line", ".", set(parser.levels)
-    if parser.weighted:
-        table.notes.append("the file's instance weights are not used: every row counts once")
+    if len(parser.weights) > 1 and not spec.is_as_published:
+        raise InputError(
+            f"{path.name}, line {[*parser.weights.values()][1]}: this row has another instance "
+            "weight than the first, but rows cannot be weighted. Write each as often as it counts "
+            "or, to count each once, set `as_is`."
+        )
     targets = (
         [table.position(name, "target") for name in parser.outputs]
         or _meka_labels(path, parser.relation, len(names))
@@ -99,7 +103,8 @@ class _Parser:
         """By position, the cells that a nominal attribute allows."""
         self.omitted: list[str] = []
         """For each attribute, what a sparse row means by leaving it out."""
-        self.weighted = False
+        self.weights: dict[str, int] = {}
+        """The first line with each instance weight."""
 
     def read_header(self) -> None:
         for _, words in self._lines():
@@ -119,8 +124,10 @@ class _Parser:
     def rows(self) -> Iterator[Row]:
         for text, words in self._lines():
             # A weight ends its row, as in: 1.5, yes, {2}
+            weight = "1"
             if len(words) > 3 and words[-3] == "{" and words[-1] == "}":
-                self.weighted, words = True, words[:-3]
+                weight, words = re.sub(r"\.0*$", "", words[-2]), words[:-3]
+            self.weights.setdefault(weight, self.file.line)
             cells = self._sparse_row(words) if words[0] == "{" else self._dense_row(text, words)
             for at, levels in self.levels.items():
                 if cells[at] not in levels:

@@ -22,7 +22,7 @@ from evofs.data.readers.margins import cut_out
 from evofs.data.readers.text import Text, open_bytes
 from evofs.data.spec import DatasetSpec, distinct
 
-_BLOCK = 2**20  # Characters parsed at a time.
+_BLOCK = 2**21  # Characters parsed at a time.
 _DELIMITERS = "\t;|, "
 
 

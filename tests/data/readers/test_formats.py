@@ -269,10 +269,11 @@ def test_arff_as_weka_allows_it(load):
         4.5,a,q,{0.5}
         {0 5.5, 1 'c, d'}, {3}
     """
-    data = load(content, "a.arff")
+    with pytest.raises(InputError, match=r"line \d+: this row has another instance weight"):
+        load(content, "a.arff")
+    data = load(content, "a.arff", as_is=True)
     assert (data.feature_names, data.y.tolist()) == (("it's 5%", "kind"), [0, 1, 0, 1, 0])
     assert data.values.tolist() == [[1.5, 0], [2.5, 2], [3.5, 1], [4.5, 0], [5.5, 2]]
-    assert any("weights" in note for note in data.notes)
 
 
 def test_the_other_outputs_of_a_keel_file_are_no_features(load):

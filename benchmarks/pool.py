@@ -1,0 +1,60 @@
+"""What the trees' pool of columns, and their fewer rounds for many classes, earn under `auto`.
+
+Neither was chosen on these tables. Scores are as in `deployed`.
+"""
+
+import tempfile
+import warnings
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.deployed import change, ours, split_of, timed
+from benchmarks.measure import header, row
+from benchmarks.sets import load
+from benchmarks.tables import FAMILIES
+from evofs_plugins.evaluators.trees import _fold_model
+
+TABLES = ("alzheimer", "caravan", "permeability", "tissue")
+SETS = ("medical17/colon", "medical17/leukemia", "uci18/penglungew", "asu/yale", "asu/pixraw10p")
+RULES = {
+    "default": {},
+    "30 rounds for any number of classes": {"trees": 30, "rate": 0.18, "pool": 64},
+    "that, and every column in every tree": {"trees": 30, "rate": 0.18, "pool": 10**9},
+}
+
+
+def written(name: str, folder: str) -> str:
+    dataset, path = load(name), Path(folder, f"{Path(name).name}.csv")
+    labels = [f"class {number}" for number in dataset.y]
+    pd.DataFrame(dataset.values).add_prefix("x").assign(y=labels).to_csv(path, index=False)
+    return str(path)
+
+
+def on_table(table: str, seed: int, settings: dict) -> list[float]:
+    def booster(*arguments, real=_fold_model.Booster):
+        own = _fold_model.Settings(*arguments[3:])._replace(**settings)
+        return real(*arguments[:3], *own)
+
+    with patch.object(_fold_model, "Booster", booster):
+        mask, seconds = timed(partial(ours, split_of(table, seed), seed))
+    return [*(change(table, seed, it, mask) for it in FAMILIES), *np.log([mask.sum(), seconds])]
+
+
+def main(splits: int = 4) -> None:
+    warnings.simplefilter("ignore")  # the judging models', about convergence
+    ours(split_of(TABLES[0], 0), 0)  # loads the kernels
+    header("Trees on wide tables", "Rule", *FAMILIES, "columns kept", "seconds")
+    with tempfile.TemporaryDirectory() as folder:
+        tables = [*TABLES, *(written(name, folder) for name in SETS)]
+        for name, settings in RULES.items():
+            found = [on_table(table, seed, settings) for table in tables for seed in range(splits)]
+            linear, boosted, *logarithms = np.mean(found, axis=0)
+            row(name, f"{linear:+.2f}", f"{boosted:+.2f}", *np.exp(logarithms))
+
+
+if __name__ == "__main__":
+    main()
