@@ -45,11 +45,8 @@ def kept(folder: Path | None, key: tuple, select: Callable[[], np.ndarray]) -> t
 
 
 def ours(data: Split, seed: int, **settings: Any) -> np.ndarray:
-    return (
-        evofs.FeatureSelector(random_state=seed, as_is=True, **settings)
-        .fit(data.X, data.y)
-        .support_
-    )
+    selector = evofs.FeatureSelector(random_state=seed, as_is=True, **settings)
+    return selector.fit(data.X, data.y).support_
 
 
 @cache

@@ -146,7 +146,7 @@ class Problem:
     def features(self, masks: np.ndarray) -> np.ndarray:
         """Masks over the features, from the masks of a search."""
         bits = self._bits
-        return masks if bits is None else masks.take(bits, axis=-1) & (bits >= 0)
+        return masks if bits is None else masks.take(bits, axis=-1) * (bits >= 0)
 
     def _table(self, reads: str, copy: bool) -> Table:
         """The table as a search sees it, in which a group of features is one feature."""

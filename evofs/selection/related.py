@@ -117,7 +117,10 @@ def _layers(
             yield means, _octaves(sizes)
             order = members.argsort(kind="stable")
             values, strata = (values - means[members])[order], members[order]
-            if _drifts(values[:, width:], strata):  # then the file's order stands for time
+            X, targets = np.hsplit(_standardised(values), [width])
+            # Rows that are merely sorted by the target leave no drift in the rest of a column.
+            rest = X - targets @ np.linalg.lstsq(targets, X, rcond=_ROUNDING)[0]
+            if _drifts(targets, strata) and _drifts(rest, strata):  # the file's order is time
                 values, kept = _innovations(values, strata)
                 strata = np.unique(strata[kept], return_inverse=True)[1]
                 values = values - _means(values, strata)[0][strata]
@@ -135,16 +138,15 @@ def _layers(
     yield values, strata
 
 
-def _drifts(targets: np.ndarray, members: np.ndarray) -> bool:
+def _drifts(values: np.ndarray, members: np.ndarray) -> bool:
     """Whether a group's neighbouring rows are more alike than its others, by two standard errors.
 
-    The rows of each group lie together, and the targets are less their group's mean.
+    The rows of each group lie together, and the values are less their group's mean.
     """
     # In a random order, the product of two neighbours averages -1 / (n - 1) of a square.
     follows, others = members[1:] == members[:-1], np.bincount(members)[members[1:]] - 1
-    squares = (targets[1:] ** 2 + targets[:-1] ** 2) / 2
-    excess = targets[1:] * targets[:-1] + squares / others.clip(1)[:, None]
-    excess = excess[follows].sum(axis=1)
+    squares, products = (values**2).sum(axis=1), (values[1:] * values[:-1]).sum(axis=1)
+    excess = (products + (squares[1:] + squares[:-1]) / 2 / others.clip(1))[follows]
     return bool(excess.sum() > 2 * np.linalg.norm(excess) + _ROUNDING)
 
 

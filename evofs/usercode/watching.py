@@ -70,7 +70,7 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
             return
     if getattr(_reading, "now", False) or not is_own_file(path) or _is_being_quoted():
         return
-    if Path(path).parent.name == "__pycache__":
+    if f".{sys.implementation.cache_tag}." in Path(path).name:  # cached bytecode, in any folder
         # Python would trust it after an edit of the same size within the same second.
         raise FileNotFoundError(f"{path} may be out of date")
     with suppress(OSError):

@@ -248,6 +248,7 @@ class Mine:
 @pytest.mark.parametrize("imported", [False, True])
 def test_a_splitter_named_by_its_path_counts(imported, spec, here, monkeypatch):
     monkeypatch.syspath_prepend(here)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)  # or `reload` could miss a quick edit
     evaluator = {"name": "sklearn", "validation": {"splitter": "my_folds.Mine"}}
     spec |= {"methods": ["all"], "evaluator": evaluator, "runs": 1}
     found = []

@@ -21,6 +21,7 @@ class Bins:
         find_edges(np.sort(np.ascontiguousarray(columns, float), axis=1), self._edges)
 
     def __call__(self, columns: np.ndarray) -> np.ndarray:
+        """The [column, row] bins, as `Booster` takes them."""
         from evofs.toolkit.models.kernels.trees import find_bins
 
         _check_width(columns, len(self._edges))

@@ -95,7 +95,7 @@ def compiled(signature: str) -> Callable[[Callable[..., Any]], Any]:
             pass
 
     def compile_now(function: Callable[..., Any]) -> Any:
-        jit: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+        jit: Any = numba.njit(nogil=True, error_model="numpy")
         with event.install_listener("numba:compile", Announcer()):
             try:
                 _load_or_compile(kernel := jit(function), signature)

@@ -92,7 +92,7 @@ def direct_losses(
             query, own = at(queries, block * width * LANES), load(at(query_labels, 0), block)
             for rank in range(MOST_K):
                 store(least, rank, far)
-            kept = np.intp(0)
+            kept = v.whole(0)
             for first in range(0, n_known, LANES):
                 new, tile = min(LANES, n_known - first), at(distances, kept * LANES)
                 fill_distances(tile, zeros, query, at(known, first * width), new, terms, manhattan)

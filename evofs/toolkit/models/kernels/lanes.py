@@ -28,9 +28,10 @@ _F32, _I32 = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32),
 _KEYS = ir.VectorType(_WORD, KEYS)
 intrinsic: Callable[[Any], Any] = numba.extending.intrinsic
 _HELPER: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}  # less to compile
-# numba compiles a helper anew for each constant passed to it, so counters begin as `np.intp(0)`.
+# numba compiles a helper anew for each constant passed to it, so counters begin as `whole(0)`.
 helper: Callable[[Any], Any] = numba.njit(error_model="numpy", **_HELPER)
 inline: Callable[[Any], Any] = numba.njit(error_model="numpy", forceinline=True, **_HELPER)
+whole: Any = np.intp
 
 
 def aligned_zeros(size: int, kind: type[np.float32 | np.int32]) -> np.ndarray:

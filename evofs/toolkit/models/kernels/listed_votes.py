@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from evofs.toolkit.models.compiling import compiled
+from evofs.toolkit.models.kernels import lanes as v
 from evofs.toolkit.models.kernels.tallies import cost, read
 
 _BITS = 10  # of a count of votes, as k is at most 1000
@@ -21,7 +22,7 @@ def listed_losses(
         total = weight = 0.0
         for row in range(n_rows):
             if n_classes * _BITS < 64:
-                tally = np.intp(0)
+                tally = v.whole(0)
                 for rank in range(k):
                     tally += 1 << _BITS * known[np.uint32(neighbours[member, rank, row])]
                 counts = read(tally, _BITS, n_classes, truth[row])

@@ -286,7 +286,7 @@ def fit_parts(
     products, amounts = v.scratch(np.float64, 1), v.scratch(np.float64, 1)
 
     written = at(scores, (len(scores) - outputs) * scores.shape[1])
-    group = learnt = due = np.intp(0)
+    group = learnt = due = v.whole(0)
     loss = 0.0
     whole = widest >= size - 1  # whether the preconditioner leaves out no pair of columns
     # With few rows a column, or hardly any loss, a fit knows its rows too well to start the next.
@@ -296,7 +296,7 @@ def fit_parts(
     for part in range(len(bounds) - 1):
         start, stop = bounds[part], bounds[part + 1]
         if part == 0 or crowded or loss < size:
-            group = learnt = due = np.intp(0)
+            group = learnt = due = v.whole(0)
             for index in range(length):
                 point[index] = 0 if index % size else intercepts[index // size]
         loss = _objective(rows, shape, (part, start, stop), point, gradient, work)

@@ -145,7 +145,7 @@ def keep_nearest(
     if start == 0:
         _first_bounds(lists, setting, block, tiles, stop)
     while done < stop - start:  # at first in short steps, or every tie would be tried
-        end, count = min(stop - start, STRETCH if start else max(32, 3 * done)), np.intp(0)
+        end, count = min(stop - start, STRETCH if start else max(32, 3 * done)), v.whole(0)
         bound = load(bounds, block)
         for row in range(done, end):
             lanes = v.less_bits(load(tiles, row), bound)
@@ -154,7 +154,7 @@ def keep_nearest(
         _sort_in(lists, setting, block, tiles, start, count, np.bool_(False))
         done = end
     if symmetric and block * LANES >= stop:
-        real, count = (1 << min(LANES, n_queries - block * LANES)) - 1, np.intp(0)
+        real, count = (1 << min(LANES, n_queries - block * LANES)) - 1, v.whole(0)
         for row in range(stop - start):
             lanes = v.less_bits(load(tiles, row), spread(bounds[start + row])) & real
             queue[count] = row << 32 | lanes

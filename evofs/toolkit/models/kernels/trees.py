@@ -85,7 +85,7 @@ def _split(table: Any, bins: Any, old: Any, new: Any, window: Any, is_last: bool
     """Share the rows, sums and histogram of the leaf `old` with the leaf `new`."""
     (_, width, n_bins), (rows, spare, packed) = table, window
     begin, end, cut = old[_BEGIN], old[_END], old[_CUT]
-    middle, moved, total = begin, np.intp(0), np.int64(0)
+    middle, moved, total = begin, v.whole(0), v.whole(0)
     for place in range(begin, end):
         row = rows[middle] = spare[moved] = rows[place]
         is_above = bins[row] > cut
@@ -150,7 +150,7 @@ def grow(
     for tree in range(first_tree, n_trees):
         splits, values = at(all_splits, tree * (n_leaves - 1) * 3), at(all_values, tree * n_leaves)
         _gradients(scores, at(target, 0), logistic, n_rows, slopes, packed)
-        first, total = np.intp(tree * _GOLDEN * n_rows) % n_rows, np.int64(0)
+        first, total = v.whole(tree * _GOLDEN * n_rows) % n_rows, v.whole(0)
         for place in range(size):
             row = rows[place] = first + place - (n_rows if first + place >= n_rows else 0)
             total += packed[row]
@@ -159,7 +159,7 @@ def grow(
         for row in range(n_rows):
             leaves[row] = 0
 
-        parent = new = np.intp(0)
+        parent = new = v.whole(0)
         while True:
             before = values[parent]
             for side in range(2 if new else 1):
@@ -222,7 +222,7 @@ def find_edges(ordered: Any, all_edges: Any) -> None:
     (width, n_rows), n_edges = ordered.shape, all_edges.shape[1]
     for column in range(width):
         values, edges = at(ordered, column * n_rows), at(all_edges, column * n_edges)
-        known = steps = made = first = np.intp(0)
+        known = steps = made = first = v.whole(0)
         for row in range(n_rows):
             known += values[row] == values[row]
         for row in range(1, known):
