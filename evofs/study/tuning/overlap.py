@@ -1,8 +1,8 @@
 """Whether two data sets share rows, whatever their names, formats and order.
 
 Rows and columns may be a subset. Columns are matched by position, name or content. A rescaled copy
-is not seen. Where columns have few values, rows are equal by chance, so it may miss an overlap of
-a few dozen rows, or a part of a table whose columns were also renamed and moved.
+is seen only if it is whole. Where columns have few values, rows are equal by chance, so it may miss
+an overlap of a few dozen rows, or a part of a table whose columns were also renamed and moved.
 """
 
 import zlib
@@ -64,6 +64,15 @@ class Rows:
         return values[counts == 1], first[counts == 1] % self.cells.shape[1]
 
     @cached_property
+    def ranks(self) -> np.ndarray:
+        """A hash of each row's ranks in the columns, which no scaling changes. They are sorted."""
+        import pandas as pd
+
+        ranks = pd.DataFrame(self.dataset.values[:, :_COMPARED]).rank(na_option="top").to_numpy()
+        is_telling = np.unique(ranks, axis=1).shape[1] > 1  # any two orders of one column match
+        return np.sort(row_keys(ranks, np.arange(ranks.shape[1]))) if is_telling else np.empty(0)
+
+    @cached_property
     def sameness(self) -> np.ndarray:
         """By column, about how often two rows agree."""
         others = np.random.default_rng(0).permutation(len(self.cells))
@@ -73,6 +82,9 @@ class Rows:
 def share_rows(one: Rows, other: Rows) -> bool:
     """Whether more rows are in both than chance explains."""
     if one.dataset.fingerprint == other.dataset.fingerprint:
+        return True
+    is_whole = one.cells.shape == other.cells.shape and np.array_equal(one.ranks, other.ranks)
+    if is_whole and len(np.unique(one.ranks)) >= _FEWEST_KINDS:
         return True
     widths = one.cells.shape[1], other.cells.shape[1]
     for pairs in _alignments(one, other):

@@ -11,6 +11,7 @@ from evofs.core.loss import Loss
 Finder = Callable[[np.ndarray], np.ndarray]
 _METRICS = ("euclidean", "manhattan")
 # A screen may pay for masks of this many columns and terms, in tables of no more row pairs.
+# It takes 12 bytes a pair.
 _MANY_COLUMNS, _MANY_TERMS, _MOST_PAIRS = 40, 400_000, 32_000_000
 
 

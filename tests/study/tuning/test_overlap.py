@@ -53,6 +53,15 @@ def test_copies_are_found_in_any_order_and_in_part(kind):
     assert shared(whole, rows_of(np.vstack([values[:100], table(kind, 100, rng)])))
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_whole_copy_is_found_on_another_scale(kind):
+    rng = np.random.default_rng(3)
+    values = table(kind, 200, rng)
+    scaled = (rng.permutation(values) - values.mean(axis=0)) / (values.std(axis=0) + 1)
+    assert shared(rows_of(values), rows_of(scaled, prefix="renamed"))
+    assert not shared(*(rows_of(rng.normal(size=(200, 1))) for _ in range(2)))
+
+
 def test_a_table_of_few_kinds_of_row_is_known_by_their_counts():
     values = table("coins", 500, np.random.default_rng(2))
     assert shared(rows_of(values), rows_of(values[::-1], prefix="renamed"))
