@@ -22,7 +22,7 @@ from benchmarks.selectors import ORDERS, OWN_SIZE
 from benchmarks.tables import CONFIRMATION, DEVELOPMENT, FAMILIES, Split, load, split
 
 PARTS = ("own", "fixed", "seeds")
-_MOST_CHANGE = 10  # points; one wild R² would otherwise decide the mean
+MOST_CHANGE = 10  # points; one wild R² would otherwise decide the mean
 split_of = cache(split)
 
 
@@ -56,7 +56,7 @@ def _score(table: str, seed: int, family: str, mask: bytes) -> float:
 
 def change(table: str, seed: int, family: str, mask: np.ndarray) -> float:
     own, every = (_score(table, seed, family, m.tobytes()) for m in (mask, np.ones_like(mask)))
-    return float(np.clip(own - every, -_MOST_CHANGE, _MOST_CHANGE))
+    return float(np.clip(own - every, -MOST_CHANGE, MOST_CHANGE))
 
 
 def own_size(options: argparse.Namespace) -> None:

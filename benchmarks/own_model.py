@@ -1,7 +1,8 @@
 """FeatureSelector with a user's model, against scikit-learn's selector around the same model.
 
 That is RFECV with 5 folds and steps of 5%, or forward selection for an SVM. Columns are filled and
-standardised first. Scores are the model's own on held-out rows, accuracy or R², in points.
+standardised first. Scores are the model's own on held-out rows, accuracy or R², in points, and
+a lead is cut off at 10.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from sklearn.feature_selection import RFECV, SequentialFeatureSelector
 from sklearn.preprocessing import StandardScaler
 
 import evofs
-from benchmarks.deployed import kept, timed
+from benchmarks.deployed import MOST_CHANGE, kept, timed
 from benchmarks.measure import header, row
 from benchmarks.tables import Split, split
 
@@ -56,7 +57,8 @@ def compare(name: str, table: str, seed: int, cache: Path | None) -> list[float]
     rival = SequentialFeatureSelector(model) if name == "svm" else RFECV(model, step=0.05)
     mask, own = timed(partial(support, evofs.FeatureSelector(model, random_state=seed)))
     theirs, slow = kept(cache, (name, table, seed), partial(support, rival))
-    return [score(mask) - score(theirs), mask.mean(), theirs.mean(), np.log(slow / own)]
+    lead = np.clip(score(mask) - score(theirs), -MOST_CHANGE, MOST_CHANGE)
+    return [lead, mask.mean(), theirs.mean(), np.log(slow / own)]
 
 
 def main() -> None:

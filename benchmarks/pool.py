@@ -1,6 +1,7 @@
 """What the trees' pool of columns, and their fewer rounds for many classes, earn under `auto`.
 
-Neither was chosen on these tables. Scores are as in `deployed`.
+Neither was chosen on these tables. Scores are as in `deployed`, and each error is that of the
+difference from the default.
 """
 
 import tempfile
@@ -44,16 +45,19 @@ def on_table(table: str, seed: int, settings: dict) -> list[float]:
     return [*(change(table, seed, it, mask) for it in FAMILIES), *np.log([mask.sum(), seconds])]
 
 
-def main(splits: int = 4) -> None:
+def main(splits: int = 10) -> None:
     warnings.simplefilter("ignore")  # the judging models', about convergence
     ours(split_of(TABLES[0], 0), 0)  # loads the kernels
     header("Trees on wide tables", "Rule", *FAMILIES, "columns kept", "seconds")
     with tempfile.TemporaryDirectory() as folder:
         tables = [*TABLES, *(written(name, folder) for name in SETS)]
+        runs, first = [(table, seed) for table in tables for seed in range(splits)], None
         for name, settings in RULES.items():
-            found = [on_table(table, seed, settings) for table in tables for seed in range(splits)]
-            linear, boosted, *logarithms = np.mean(found, axis=0)
-            row(name, f"{linear:+.2f}", f"{boosted:+.2f}", *np.exp(logarithms))
+            found = np.array([on_table(*run, settings) for run in runs])
+            first = found if first is None else first
+            means, errors = found.mean(axis=0), (found - first).std(axis=0) / len(runs) ** 0.5
+            scores = (f"{means[at]:+.1f} ± {errors[at]:.1f}" for at in range(len(FAMILIES)))
+            row(name, *scores, *np.exp(means[2:]))
 
 
 if __name__ == "__main__":
