@@ -19,7 +19,7 @@ import numpy as np
 import evofs
 from benchmarks.measure import header, row
 from benchmarks.selectors import ORDERS, OWN_SIZE
-from benchmarks.tables import CONFIRMATION, DEVELOPMENT, FAMILIES, Split, load, split
+from benchmarks.tables import FAMILIES, MIXED, Split, load, split
 
 PARTS = ("own", "fixed", "seeds")
 MOST_CHANGE = 10  # points; one wild R² would otherwise decide the mean
@@ -123,7 +123,7 @@ def agreement(options: argparse.Namespace) -> None:
 def main() -> None:
     rivals = ["knn", *OWN_SIZE]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", nargs="+", default=DEVELOPMENT + CONFIRMATION)
+    parser.add_argument("--tables", nargs="+", default=MIXED)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--rivals", nargs="*", choices=rivals, default=rivals)
     parser.add_argument("--splits", type=int, default=3)

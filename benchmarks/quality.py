@@ -1,4 +1,4 @@
-"""Held-out accuracy of `guided` and its rivals on the 30 sets, as Markdown tables.
+"""Held-out accuracy of `guided` and its rivals, as Markdown tables.
 
 Every method gets the same splits: 66/34, min-max scaling, 5-NN. With --output, finished runs are
 kept there and not repeated.
@@ -12,7 +12,7 @@ import pandas as pd
 
 import evofs
 from benchmarks.measure import PAPERS_KNN
-from benchmarks.sets import CONFIRMATION, DEVELOPMENT, DISTINCT, load
+from benchmarks.sets import DISTINCT, load, wide_sets
 
 METHODS = {
     "guided": {},
@@ -25,6 +25,7 @@ METHODS = {
 }
 # Forward selection fits five models for each column at each step: minutes a run on wide sets.
 FORWARD_RUNS, FORWARD_COLUMNS = 5, 100
+SEEN = "asu/prostate-ge"  # `guided` was developed on another copy of these rows
 
 
 def measure(method: str, options: argparse.Namespace) -> pd.DataFrame:
@@ -64,14 +65,12 @@ def lead(ours: pd.DataFrame, theirs: pd.DataFrame) -> str:
 
 
 def overview(runs: dict[str, pd.DataFrame]) -> list[list[str]]:
-    halves = ["Development half", "Confirmation half"]
-    rows = [["Method", "Sets", "Accuracy", "Kept", "Lead of guided", *halves, "Won, tied, lost"]]
+    rows = [["Method", "Sets", "Accuracy", "Kept", "Lead of guided", "Won, tied, lost"]]
     for method, theirs in runs.items():
         accuracy, share = by_set(theirs.accuracy), by_set(theirs.share)
         gaps = by_set(runs["guided"].accuracy - theirs.accuracy)
         leads = [
             lead(runs["guided"], theirs),
-            *(f"{gaps.reindex(half).mean():+.2f}" for half in (DEVELOPMENT, CONFIRMATION)),
             f"{(gaps > 0.5).sum()}, {(gaps.abs() <= 0.5).sum()}, {(gaps < -0.5).sum()}",
         ]
         figures = [str(len(accuracy)), f"{accuracy.mean():.2f}", f"{share.mean():.1f}%"]
@@ -84,9 +83,8 @@ def each_set(runs: dict[str, pd.DataFrame]) -> list[list[str]]:
     kept, columns = by_set(runs["guided"].n_selected), by_set(runs["guided"].n_features)
     rows = [["Set", "Features", "guided keeps", *runs]]
     for name in kept.index:
-        title = name.partition("/")[2] + (" (c)" if name in CONFIRMATION else "")
         scores = ["" if np.isnan(score) else f"{score:.1f}" for score in accuracy.loc[name]]
-        rows.append([title, f"{columns[name]:.0f}", f"{kept[name]:.1f}", *scores])
+        rows.append([Path(name).name, f"{columns[name]:.0f}", f"{kept[name]:.1f}", *scores])
     return rows
 
 
@@ -97,13 +95,17 @@ def markdown(rows: list[list[str]]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", nargs="+", choices=DISTINCT, default=DISTINCT, metavar="SET")
+    parser.add_argument("--sets", nargs="+", default=DISTINCT, help="by default, the papers' 30")
+    parser.add_argument("--wide", action="store_true", help="take the untuned asu sets instead")
     parser.add_argument("--rivals", nargs="*", choices=list(METHODS)[1:], default=list(METHODS)[1:])
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--output", type=Path)
     options = parser.parse_args()
+    if options.wide:
+        options.sets = [name for name in wide_sets() if name != SEEN]
+        options.rivals = [name for name in options.rivals if name != "forward"]
     runs = {method: measure(method, options) for method in ("guided", *options.rivals)}
     print(markdown(overview(runs)), markdown(each_set(runs)), sep="\n")
 

@@ -24,7 +24,7 @@ from evofs.selection.related import q_values
 LEVEL = 0.1
 Rng = np.random.Generator
 Planted = tuple[Dataset, int]  # so many leading columns are the true ones
-REAL = ("stroke", "yield", "churn")  # of `tables.CONFIRMATION`: few, since Boruta is slow
+REAL = ("stroke", "yield", "churn")  # few, since Boruta is slow
 _REAL_ROWS = 500
 
 

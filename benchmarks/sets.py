@@ -17,8 +17,6 @@ DISTINCT = sorted(
     (f"{suite}/{name}" for suite, names in _SUITES.items() for name in names.split()),
     key=lambda name: name.partition("/")[2],
 )
-# `guided` is developed on the first half, and checked on the second.
-DEVELOPMENT, CONFIRMATION = DISTINCT[::2], DISTINCT[1::2]
 
 
 def wide_sets() -> list[str]:

@@ -17,9 +17,11 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-# Sorted by name and dealt in turn, before any result was seen.
-DEVELOPMENT = ("alzheimer", "attrition", "cells", "college", "permeability", "tissue")
-CONFIRMATION = ("ames", "caravan", "churn", "hotel", "stroke", "yield")
+# The defaults were tuned on these. `untuned` writes others.
+MIXED = (
+    *("alzheimer", "attrition", "cells", "college", "permeability", "tissue"),
+    *("ames", "caravan", "churn", "hotel", "stroke", "yield"),
+)
 FAMILIES = ("linear", "boosted")
 _MOST_ROWS = 4000
 
