@@ -19,13 +19,10 @@ from benchmarks.sets import load
 from benchmarks.tables import FAMILIES
 from evofs_plugins.evaluators.trees import _fold_model
 
-TABLES = ("alzheimer", "caravan", "permeability", "tissue")
-SETS = ("medical17/colon", "medical17/leukemia", "uci18/penglungew", "asu/yale", "asu/pixraw10p")
-RULES = {
-    "default": {},
-    "30 rounds for any number of classes": {"trees": 30, "rate": 0.18, "pool": 64},
-    "that, and every column in every tree": {"trees": 30, "rate": 0.18, "pool": 10**9},
-}
+FEW_CLASSES = ("alzheimer", "caravan", "permeability", "medical17/colon", "medical17/leukemia")
+MANY_CLASSES = ("tissue", "uci18/penglungew", "asu/yale", "asu/pixraw10p", "asu/orl", "asu/isolet")
+NO_POOL = {"every column in every tree": {"pool": 10**9}}
+AS_FOR_FEW = {"the settings for few classes": {"trees": 30, "rate": 0.18, "pool": 64}}
 
 
 def written(name: str, folder: str) -> str:
@@ -45,19 +42,24 @@ def on_table(table: str, seed: int, settings: dict) -> list[float]:
     return [*(change(table, seed, it, mask) for it in FAMILIES), *np.log([mask.sum(), seconds])]
 
 
-def main(splits: int = 10) -> None:
-    warnings.simplefilter("ignore")  # the judging models', about convergence
-    ours(split_of(TABLES[0], 0), 0)  # loads the kernels
-    header("Trees on wide tables", "Rule", *FAMILIES, "columns kept", "seconds")
+def compare(title: str, names: tuple[str, ...], rules: dict[str, dict], splits: int) -> None:
+    header(title, "Rule", *FAMILIES, "columns kept", "seconds")
     with tempfile.TemporaryDirectory() as folder:
-        tables = [*TABLES, *(written(name, folder) for name in SETS)]
+        tables = [written(name, folder) if "/" in name else name for name in names]
         runs, first = [(table, seed) for table in tables for seed in range(splits)], None
-        for name, settings in RULES.items():
+        for name, settings in ({"default": {}} | rules).items():
             found = np.array([on_table(*run, settings) for run in runs])
             first = found if first is None else first
             means, errors = found.mean(axis=0), (found - first).std(axis=0) / len(runs) ** 0.5
             scores = (f"{means[at]:+.1f} ± {errors[at]:.1f}" for at in range(len(FAMILIES)))
             row(name, *scores, *np.exp(means[2:]))
+
+
+def main(splits: int = 5) -> None:
+    warnings.simplefilter("ignore")  # the judging models', about convergence
+    ours(split_of(FEW_CLASSES[0], 0), 0)  # loads the kernels
+    compare("Two classes or a quantity", FEW_CLASSES, NO_POOL, splits)
+    compare("Many classes", MANY_CLASSES, AS_FOR_FEW | NO_POOL, splits)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ picture of a LaTeX table needs pdflatex and pdftoppm, and that of a replay needs
 
 import contextlib
 import io
-import json
 import os
 import re
 import shlex
@@ -68,12 +67,6 @@ def save(name: str, *parts: Figure | str) -> None:
 def panels(count: int, height: float = 2.3) -> tuple[Figure, Any]:
     figure = Figure((7.2, height), layout="constrained")
     return figure, figure.subplots(1, count)
-
-
-def readme() -> None:
-    spec = json.loads((DOCS.parent / "examples" / "quickstart.json").read_text("utf-8"))
-    evofs.run(spec | {"report": {"width": 9.5, "figures": ["size"]}}, output="results")
-    save("quickstart", "results/figures/size.png", "results/figures/convergence.png")
 
 
 class Filmed(evofs.Optimizer):
@@ -211,7 +204,7 @@ def _bias(model: Any) -> Figure:
 
 if __name__ == "__main__":
     os.environ.pop("EVOFS_DATA", None)  # as a reader has it: some named sets then come from a rule
-    pages = {draw.__name__: draw for draw in (readme, swarm, columns, paper, primer, watching)}
+    pages = {draw.__name__: draw for draw in (swarm, columns, paper, primer, watching)}
     for name in sys.argv[1:] or pages:
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             pages[name]()

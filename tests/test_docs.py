@@ -19,7 +19,8 @@ from evofs.usercode.loading import UserCode
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+README = ROOT / "README.md"
+PAGES = [README, *sorted(DOCS.glob("*.md"))]
 GUIDES = [DOCS / "guide-columns.md", DOCS / "guide-paper.md", DOCS / "primer.md"]
 FENCE = re.compile(r"^```([^\n]*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
@@ -56,7 +57,7 @@ def check_spec(given):
                 raise
 
 
-@pytest.mark.parametrize("page", sorted({*PAGES} - {*GUIDES}), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", sorted({*PAGES} - {README, *GUIDES}), ids=lambda page: page.name)
 def test_a_pages_snippets_run(page, monkeypatch):
     script = types.ModuleType("__main__")
     monkeypatch.setitem(sys.modules, "__main__", script)
@@ -118,5 +119,15 @@ def test_the_quickstart_gives_the_figures_in_the_readme():
     found = evofs.report.conclusion(results)
     assert (found.method, found.is_best, found.against_baseline) == ("bmfo", True, "win")
     accuracy = results.runs.groupby("method").test_accuracy.mean()
-    readme = (ROOT / "README.md").read_text("utf-8")
+    readme = README.read_text("utf-8")
     assert f"{accuracy['bmfo']:.0%}" in readme and f"{accuracy['all']:.0%}" in readme
+
+
+def test_the_readmes_spec_races_its_plugin():
+    for name, language in (("follow.py", "python"), ("race.json", "json")):
+        (text,) = blocks(README, language)
+        Path(name).write_text(text, "utf-8")
+    spec = json.loads(Path("race.json").read_bytes()) | {"runs": 2}
+    runs = evofs.run(spec, 1, output=False, progress=False).runs
+    kept = runs[runs.dataset == "generated/xor"].groupby("method").n_selected.mean()
+    assert kept.to_dict() == {"follow": 2, "bmfo": 2, "BDA then SA": 2, "all": 20}

@@ -21,13 +21,17 @@ _HALF = 0.5  # the step for a loss that is too slow to do without a guide
 class Eliminate(Optimizer):
     """Drop the weakest features within each fold, choose the size, and let the folds vote.
 
-    A ranking made from all rows flatters its own short prefixes. Here each fold v ranks by the
-    importances I of a model on its own training rows, so its loss L at each size k is honest. One
-    step over all folds counts as one evaluation. The size k* is a mean of the sizes that were
-    tried, in which the near-best count most.
+    Top features look too good on the rows that ranked them. So each fold v ranks by the
+    importances I of a model on its own training rows, and measures the loss L at each size k on
+    its other rows. One step over all folds counts as one evaluation. The size k* is a mean of the
+    sizes that were tried, in which the near-best count most. The result is the top k* features by
+    the folds' summed importances or, if a wider subset such as all features is fitter, the next
+    larger size.
 
     At `max_features`, members are then swapped. Under another objective than `weighted`, a local
-    search gets the rest of the budget.
+    search gets the rest of the budget. The `fallback` runs with fewer than 8 evaluations, with no
+    table, or if the model gives no importances and no guide can serve: on a sparse table, with
+    several targets, or with more than 50 folds.
     """
 
     name = "eliminate"

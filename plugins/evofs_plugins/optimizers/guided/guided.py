@@ -24,6 +24,11 @@ class Guided(Optimizer):
     votes, with a weight w, and the result is the fittest of a few consensus subsets: the k features
     with the most votes. L is the lowest loss so far, and n counts the rows, up to 3,000.
 
+    The first subsets are the top features of each ranking, at growing sizes. On wide data they
+    stop where half of the features would be false discoveries. Later ones are drawn near the vote.
+    At the end the best consensus is shrunk step by step, for the Pareto front, and a shrunken
+    subset replaces it only if it has the same loss, or is fitter by more than luck explains.
+
     With no table there is neither a ranking nor a known noise, and this is an iterated local search
     for the lowest fitness. Under another objective than `weighted`, of which rankings know nothing,
     the vote gets half of the budget and that local search gets the rest.
