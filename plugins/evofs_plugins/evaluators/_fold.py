@@ -54,16 +54,6 @@ class EncodedTable:
         self.values = _of_numbers(self.X, numeric, RobustScale, np.float32)
 
 
-def _in_fold(numbers: _OnDemand, count: int, rows: np.ndarray, coded: np.ndarray) -> _OnDemand:
-    """These rows of the table's `count` numbers, and after them the fold's `coded` categories."""
-
-    def make(columns: np.ndarray) -> np.ndarray:
-        own, others = np.split(columns, [columns.searchsorted(count)])
-        return np.concatenate((numbers.having(own)[own].take(rows, 1), coded[others - count]))
-
-    return _OnDemand(make, (count + len(coded), len(rows)), coded.dtype.type)
-
-
 class Fold:
     """One fold's columns, each as a pair: the rows to learn from, and the rows to score."""
 
@@ -78,21 +68,28 @@ class Fold:
         for at, means in columns.categories.learn(columns.X, known, self.outputs, groups):
             parts.append(np.hstack((means.learnt, means(columns.X[scored, at]))))
         coded = np.concatenate(parts)
-        bins = Bins(coded[:, : len(known)])(coded)
+        self._rows, self._coded_bins = rows, Bins(coded[:, : len(known)])(coded)
         coded /= np.maximum(coded.std(axis=1, keepdims=True), 1e-9)
         self._coded = coded.astype(np.float32)
-        self._bins = _in_fold(columns.bins, columns.n_numbers, rows, bins)
-        self._values = _in_fold(columns.values, columns.n_numbers, rows, self._coded)
 
     def bins(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        both, count = self._bins.having(chosen), len(self._known)
-        return both[chosen, :count], both[chosen, count:]
+        both, count = self._read(self._columns.bins, self._coded_bins, chosen), len(self._known)
+        return both[:, :count].copy(), both[:, count:].copy()
 
     def values(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """On the robust scale, and centred on the rows to learn from."""
-        both, count = self._values.having(chosen)[chosen].astype(float), len(self._known)
+        both = self._read(self._columns.values, self._coded, chosen).astype(float)
+        count = len(self._known)
         both -= both[:, :count].sum(axis=1, keepdims=True) / count
         return both[:, :count], both[:, count:]
+
+    def _read(self, numbers: _OnDemand, coded: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        """The fold's rows of the chosen columns, be they the table's numbers or its own codes."""
+        is_number = chosen < self._columns.n_numbers
+        own, both = chosen[is_number], np.empty((len(chosen), len(self._rows)), coded.dtype)
+        both[is_number] = numbers.having(own)[own].take(self._rows, 1)
+        both[~is_number] = coded[chosen[~is_number] - self._columns.n_numbers]
+        return both
 
     @cached_property
     def centred(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
