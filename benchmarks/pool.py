@@ -19,7 +19,7 @@ from benchmarks.sets import load
 from benchmarks.tables import FAMILIES
 from evofs_plugins.evaluators.trees import _fold_model
 
-FEW_CLASSES = ("alzheimer", "caravan", "permeability", "medical17/colon", "medical17/leukemia")
+FEW_CLASSES = ("alzheimer", "caravan", "permeability", "medical17/colon", "asu/arcene", "asu/pcmac")
 MANY_CLASSES = ("tissue", "uci18/penglungew", "asu/yale", "asu/pixraw10p", "asu/orl", "asu/isolet")
 NO_POOL = {"every column in every tree": {"pool": 10**9}}
 AS_FOR_FEW = {"the settings for few classes": {"trees": 30, "rate": 0.18, "pool": 64}}
@@ -55,11 +55,12 @@ def compare(title: str, names: tuple[str, ...], rules: dict[str, dict], splits: 
             row(name, *scores, *np.exp(means[2:]))
 
 
-def main(splits: int = 5) -> None:
+def main() -> None:
     warnings.simplefilter("ignore")  # the judging models', about convergence
     ours(split_of(FEW_CLASSES[0], 0), 0)  # loads the kernels
-    compare("Two classes or a quantity", FEW_CLASSES, NO_POOL, splits)
-    compare("Many classes", MANY_CLASSES, AS_FOR_FEW | NO_POOL, splits)
+    compare("Two classes or a quantity", FEW_CLASSES, NO_POOL, splits=10)
+    # Fewer splits, since the judging models are slow on many classes.
+    compare("Many classes", MANY_CLASSES, AS_FOR_FEW | NO_POOL, splits=5)
 
 
 if __name__ == "__main__":
