@@ -1,11 +1,13 @@
 """Whole 1-NN runs with five inner folds on the asu sets, against scikit-learn's loop.
 
-Arguments, if any, are the methods to time. Sets that are not in EVOFS_DATA are left out.
+Sets that are not in EVOFS_DATA are left out. `--tables` takes CSV files in their place, such as
+those of `untuned`; a quantity is then cut at its median into two classes.
 """
 
-import sys
+import argparse
 import time
 import warnings
+from pathlib import Path
 
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
@@ -14,6 +16,7 @@ from sklearn.neighbors import KNeighborsClassifier
 import evofs
 from benchmarks.measure import header, row, seconds, summarise
 from benchmarks.sets import load, wide_sets
+from benchmarks.tables import split
 from evofs_plugins.evaluators.knn.knn import NearestNeighbours
 
 METHODS = ("bpso", "bmfo", "bda-sa", "sa", "sffs", "sfe")
@@ -57,18 +60,28 @@ def compare(table: dict, method: str) -> tuple[float, float]:
     return each * run.evaluations / ours, each * (run.evaluations - run.cache_hits) / ours
 
 
+def arrays(name: str) -> tuple[np.ndarray, np.ndarray]:
+    if not name.endswith(".csv"):
+        dataset = load(name)
+        return dataset.values, dataset.y
+    data = split(name, 0)
+    return data.coded(), data.y > np.median(data.y) if data.regression else data.y
+
+
 def main() -> None:
-    methods = sys.argv[1:] or METHODS
-    columns = (title for it in methods for title in (it, "without cache hits"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("methods", nargs="*", default=METHODS)
+    parser.add_argument("--tables", nargs="+")
+    options = parser.parse_args()
+    columns = (title for it in options.methods for title in (it, "without cache hits"))
     header("Times faster than scikit-learn, for 1,000 evaluations", "set", *columns)
     rows = []
-    for name in wide_sets():
-        dataset = load(name)
-        table = {"data": (dataset.values, dataset.y), "as_is": True}
+    for name in options.tables or wide_sets():
+        table = {"data": arrays(name), "as_is": True}
         if not rows:
             compare(table, "bmfo")  # loads the kernels
-        rows.append([ratio for method in methods for ratio in compare(table, method)])
-        row(name, *rows[-1])
+        rows.append([ratio for method in options.methods for ratio in compare(table, method)])
+        row(Path(name).stem, *rows[-1])
     summarise(rows)
 
 
