@@ -55,7 +55,8 @@ def entry(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def _by_column(words: list[str]) -> dict[str, list[str]]:
     marks: dict[str, list[str]] = {}
-    for word in words:
+    # A comma between two entries separates them. Any other may be a decimal mark, or in a name.
+    for word in (part for it in words for part in (it.split(",") if it.count("=") > 1 else [it])):
         column, _, mark = word.rpartition("=")
         marks.setdefault(column or "*", []).append(mark if column else word)
     return marks

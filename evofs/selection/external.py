@@ -25,11 +25,15 @@ _PERIODS = 20  # neighbouring rows of a series are alike, so they are drawn toge
 
 
 class External(NamedTuple):
-    """`scores` has, by column of runs.csv, the score and the ends of its 95% interval."""
+    """`scores` has, by column of runs.csv, the score and the ends of its 95% interval.
+
+    In the `shifted` columns, most of the cohort's values are outside those of the main table.
+    """
 
     rows: int
     model: str
     scores: dict[str, tuple[float, float, float]]
+    shifted: list[str]
     notes: tuple[str, ...]
 
     def summary(self) -> dict[str, Any]:
@@ -103,4 +107,19 @@ def score_cohort(request: Request, found: Findings, first: Study) -> External | 
         draws = draws[np.isfinite(draws)]
         ends = np.quantile(draws, [0.025, 0.975]) if len(draws) else (np.nan, np.nan)
         scores[measure.column] = (score, *widened(cohort, measure, score, *ends))
-    return External(len(cohort.y), record["model"], scores, both.notes)
+    known = np.delete(both.values, both.test_rows, axis=0)
+    shifted = [
+        name
+        for at, name in enumerate(both.feature_names)
+        if _is_shifted(known[:, at], cohort.values[:, at], at in both.categorical)
+    ]
+    return External(len(cohort.y), record["model"], scores, shifted, both.notes)
+
+
+def _is_shifted(known: np.ndarray, new: np.ndarray, is_category: bool) -> bool:
+    known, new = known[~np.isnan(known)], new[~np.isnan(new)]
+    if is_category:
+        is_familiar = np.isin(new, known)
+    else:
+        is_familiar = (new >= known.min(initial=np.inf)) & (new <= known.max(initial=-np.inf))
+    return bool(2 * np.count_nonzero(is_familiar) < len(new))

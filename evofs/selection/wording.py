@@ -36,8 +36,7 @@ def answer(advice: Advice) -> list[str]:
     if found.verdict.usable:
         sentences += [*_costs_to_models(found), *_over_kept(found)]
     if advice.external:
-        score, low, high = (as_score(measure, it) for it in advice.external.scores[measure.column])
-        sentences.append(f"On the test table, {name_of(measure)} is {score} ({low} to {high}).")
+        sentences.append(_on_test_table(found, advice.external))
     if found.positive is not None:
         sentences.append(
             f"The search aimed at {found.aim} for the class {found.positive!r}. "
@@ -46,9 +45,26 @@ def answer(advice: Advice) -> list[str]:
     if lean := found.leaner:
         score, names = as_score(measure, lean.score), listed(lean.columns, _MOST_NAMED)
         sentences.append(f"A shorter list did as well on unseen rows ({score}): {names}.")
-    if advice.determining:
-        sentences = _with_caution(advice, sentences)
-    return [*sentences, _relation(found)]
+    sentences.append(_relation(found))
+    return _with_caution(advice, sentences) if advice.determining else sentences
+
+
+def _on_test_table(found: Findings, external: External) -> str:
+    measure = found.held_out.measure
+    score, low, high = (as_score(measure, it) for it in external.scores[measure.column])
+    text = f"On the test table, {name_of(measure)} is {score} ({low} to {high})"
+    text += ", clearly below the main table's." if _falls(found, external) else "."
+    if external.shifted:
+        names = listed(external.shifted, _MOST_NAMED)
+        text += f" Most of its values of {names} lie outside those of the main table."
+    return text
+
+
+def _falls(found: Findings, external: External) -> bool:
+    """Whether the test table's whole interval is below that of the resamples."""
+    held_out, measure = found.held_out, found.held_out.measure
+    inside = held_out.interval(held_out.chosen[measure.column].dropna(), measure)
+    return bool(external.scores[measure.column][2] < inside.low)
 
 
 def _with_caution(advice: Advice, sentences: list[str]) -> list[str]:
@@ -122,6 +138,11 @@ def _no_signal(found: Findings, scores: str) -> list[str]:
     target, verdict = printable(found.dataset.target_name), found.verdict
     measure = found.held_out.evidence
     lead = f"No signal was found: no model predicted {target} clearly better than guessing."
+    if _may_drift(found):
+        lead = (
+            f"Some columns are related to {target}, but no model predicted its later values "
+            "clearly better than guessing. It may drift over time."
+        )
     if verdict.best.scores[measure.column].mean() >= WEAK.get(measure.column, math.inf):
         lead = (
             f"The rows are too few to tell whether anything predicts {target}: "
@@ -141,9 +162,13 @@ def _no_signal(found: Findings, scores: str) -> list[str]:
     return sentences
 
 
+def _may_drift(found: Findings) -> bool:
+    return found.dataset.in_time_order and bool(found.related) and not found.verdict.has_signal
+
+
 def _best_attempt(found: Findings) -> str:
     best, measure = found.verdict.best, found.held_out.evidence
-    columns = "the resamples' own lists" if best.has_list else "all columns"
+    columns = "the columns chosen in each resample" if best.has_list else "all columns"
     score = as_score(measure, best.scores[measure.column].mean())
     return f"with {best.model} on {columns}, {name_of(measure)} is {score}"
 
@@ -190,6 +215,8 @@ def next_steps(advice: Advice) -> list[str]:
     if advice.determining:
         names = listed(advice.determining)
         return [f"If {names} would not be known in time, run again with --ignore."]
+    if _may_drift(found):
+        return ["Add the target's previous value as a column, or predict its change instead."]
     if not verdict.has_signal and verdict.conclusive:
         return ["Check the target and how the table was read. If they are right, seek new columns."]
     if not verdict.has_signal:
@@ -198,10 +225,15 @@ def next_steps(advice: Advice) -> list[str]:
         return ["The search finds the signal only at times. Try another --seed, or fewer columns."]
     if verdict.name == "worse":
         return ["Keep all columns, or ask for a longer list with --min-features."]
+    if (external := advice.external) and (external.shifted or _falls(found, external)):
+        return [
+            "Check that both tables use the same units and labels. If they do, the test table's "
+            "score is the one to expect on such rows, and to quote."
+        ]
     steps = []
     if _unsettled_size(found):
         steps.append("Choose a size from the curve, and set --min-features and --max-features.")
-    if not verdict.conclusive:
+    if not verdict.conclusive and len(found.choice.selected) < len(found.dataset.feature_names):
         loss = as_change(found.held_out.measure, found.held_out.gain.low)
         steps.append(
             f"Use the list if you could accept {loss}. If not, keep all columns, or add rows: "

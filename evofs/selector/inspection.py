@@ -63,8 +63,11 @@ def inspect(X: Any, labels: Any, target: np.ndarray, said: Said) -> tuple[Findin
     times = said.grouping.times
     declared = Roles(said.grouping.members, None if times is None else Order(times, "`groups`"))
     scope = Scope(rows=not said.splits_rows, file_order=is_named)
-    evidence = Evidence(table, None, target, readings, columns, settled)
+    itself = {at: "the target" for at in _target_in(X, labels) if at not in said.wanted}
+    features = [at for at in columns if at not in itself]
+    evidence = Evidence(table, None, target, readings, features, settled)
     roles = resolve(evidence, spec, declared, said.wanted, scope)
+    roles.left_out |= itself
 
     written = np.asarray(labels)
     if not spec.keep_extremes and written.ndim == 1 and written.dtype.kind in "iuf":
@@ -79,6 +82,19 @@ def inspect(X: Any, labels: Any, target: np.ndarray, said: Said) -> tuple[Findin
     if roles.order:
         grouping, ordered_by = Grouping.in_time(roles.order.times, 0, roles.members), roles.order.by
     return Findings(left_out, roles.grouped_by, ordered_by, grouping.encoded), list(roles.left_out)
+
+
+def _target_in(X: Any, labels: Any) -> list[int]:
+    """The columns with the name and the values of y, or of one of its columns."""
+    if not (hasattr(X, "iloc") and hasattr(labels, "iloc")):
+        return []
+    targets = labels.items() if labels.ndim > 1 else [(labels.name, labels)]
+    named = {name: np.asarray(values) for name, values in targets if isinstance(name, str)}
+    return [
+        at
+        for at, name in enumerate(X.columns)
+        if name in named and X.iloc[:, at].notna().all() and (X.iloc[:, at] == named[name]).all()
+    ]
 
 
 def _sketch(X: Any) -> np.ndarray:

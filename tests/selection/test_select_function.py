@@ -192,3 +192,23 @@ def test_a_cohort_with_subjects_that_were_found_in_the_table_is_refused():
     with pytest.raises(evofs.InputError, match="shares 5 subjects"):
         select(table, test=cohort, **options)
     assert select(table, test=cohort[20:], **options).summary["external"]["rows"] == 80
+
+
+def test_a_cohort_in_other_units_is_named_and_gets_no_blessing():
+    table, cohort, options = patients(), patients(300, seed=1), {"evaluator": "logistic"}
+    alike = str(select(table, test=cohort, **options).results.advice)
+    assert "clearly below" not in alike and "same units" not in alike
+    other = str(
+        select(table, test=cohort.assign(x0=100 + 18 * cohort.x0), **options).results.advice
+    )
+    assert "clearly below" in other and "values of x0 lie outside" in other
+    assert "same units" in other and "Use the list" not in other
+
+
+def test_real_effects_on_a_target_that_drifts_are_not_called_no_signal_in_words():
+    table = normal(300, 4)
+    table["y"] = table.x0 + np.random.default_rng(2).normal(size=300).cumsum() / 3
+    table["y"] += np.linspace(0, 25, 300)
+    found = evofs.select(table, target="y", time=True, jobs=1)
+    assert found.verdict == "no signal" and "x0" in found.related
+    assert "may drift" in said(found) and "No signal" not in said(found)

@@ -193,4 +193,13 @@ def test_names_of_rows_are_left_out_of_an_array():
 @pytest.mark.parametrize("model", [None, DecisionTreeClassifier()])
 def test_a_perfect_predictor_is_selected(model):
     X = noise().assign(assay=noise(1).a > 0)
-    assert selector(model).fit(X, X.assay).get_feature_names_out().tolist() == ["assay"]
+    fitted = selector(model).fit(X, X.assay.rename("ill"))
+    assert fitted.get_feature_names_out().tolist() == ["assay"]
+
+
+def test_the_target_itself_is_left_out():
+    X, y = sorted_by_class()
+    frame = X.drop(columns="id").assign(ill=y).sample(frac=1, random_state=0)
+    fitted = selector().fit(frame, frame.ill)
+    assert fitted.findings_.left_out == {"ill": "the target"}
+    assert "b" in fitted.get_feature_names_out()

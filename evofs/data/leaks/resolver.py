@@ -87,11 +87,13 @@ def resolve(
 
     if scope.rows:
         # 2. Rows, on exact evidence.
+        named = [it for it in found if isinstance(it, Subjects)]
+        named = named or list(subjects.subjects_in_row_names(evidence))
         if roles.members is None:
-            named = [it for it in found if isinstance(it, Subjects)]
-            named = named or list(subjects.subjects_in_row_names(evidence))
             _group_by_subject(roles, evidence, named)
-        has_subjects = roles.members is not None
+        else:
+            roles.questions += subjects.across_groups(evidence, named, roles.members)
+        known = [] if roles.members is None else [roles.members, *(it.labels for it in named)]
         for finding in copied_rows(kept):
             if isinstance(finding, Copies):
                 _join_copies(roles, evidence.table, finding.originals)
@@ -109,8 +111,7 @@ def resolve(
             kept = replace(kept, features=[at for at in kept.features if at not in asked])
         if is_open and scope.file_order:
             _ask_about_order(roles, kept)
-        if declared.members is None:
-            _ask_about_subjects(roles, kept, has_subjects)
+        _ask_about_subjects(roles, kept, known)
     roles.questions = [it for it in roles.questions if not _is_clock(it, roles, evidence, spec)]
     return roles
 
@@ -284,9 +285,9 @@ def _about_order(order: Order, fall: trial.Fall) -> Question:
     )
 
 
-def _ask_about_subjects(roles: Roles, evidence: Evidence, has_subjects: bool) -> None:
+def _ask_about_subjects(roles: Roles, evidence: Evidence, known: list[np.ndarray]) -> None:
     """One question serves for a subject and for all that is constant within one, such as an age."""
-    finer = [roles.members[evidence.rows]] if has_subjects and roles.members is not None else []
+    finer = [labels[evidence.rows] for labels in known]
     for suspected in subjects.suspected_subjects(evidence):
         own = evidence.sample[suspected.column]
         if roles.order is not None and not suspected.fixes_the_target:

@@ -39,16 +39,20 @@ def is_series_by_date(evidence: Evidence, order: Order, members: np.ndarray | No
     if len(np.unique(times)) < FEW_VALUES or np.isnan(times).mean() > _MOST_GAPS:
         return False
     numbers, measured = evidence.table.numbers, list(evidence.measurements)[:_MOST_COLUMNS]
+    examined = sorted({*measured, *list(evidence.sample)[:_MOST_COLUMNS]})
     for rows, units in _arrangements(evidence, times):
         y, own = evidence.y[rows], rows if members is None else members[rows]
         if count_runs(y) <= len(np.unique(y)) and evidence.has_classes:  # one class, then the next
             continue
-        if _likeness(scores_of(y), units, own) < _TARGET:
-            continue
         # A feature that restates the date, as age does a birthday, is no series of its own.
-        features = [numbers[rows, at] for at in measured]
-        ranked = [ranks_of(it)[None] for it in features if is_sorted(rows) or not is_sorted(it)]
-        if any(_likeness(ranks, units, own) >= _FEATURE for ranks in ranked):
+        own_series = (at for at in examined if is_sorted(rows) or not is_sorted(numbers[rows, at]))
+        ranks = {at: ranks_of(numbers[rows, at]) for at in own_series}
+        wanders = {at for at, it in ranks.items() if _likeness(it[None], units, own) >= _FEATURE}
+        if wanders.isdisjoint(measured):
+            continue
+        # Strong effects of the other features can hide the target's drift, which still leaks.
+        scores, steady = scores_of(y), [it for at, it in ranks.items() if at not in wanders]
+        if any(_likeness(it, units, own) >= _TARGET for it in (scores, residuals(scores, steady))):
             return True
     return False
 

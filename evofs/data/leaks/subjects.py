@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from evofs.data.dataset import counted
 from evofs.data.leaks.evidence import FEW_VALUES, Evidence
-from evofs.data.leaks.findings import Subjects, SuspectedGroups
+from evofs.data.leaks.findings import Question, Subjects, SuspectedGroups
 from evofs.data.leaks.statistics import codes_of, count_runs, explained, follows, is_whole
 from evofs.data.leaks.trial import LEAST_FALL
 from evofs.data.names import is_id_name, is_identifier_name, is_index_name, is_subject_name
@@ -55,6 +56,25 @@ def subjects_in_row_names(evidence: Evidence) -> Iterator[Subjects]:
             labels = _Labels(evidence, values, tuple(stems))
             if labels.count > FEW_VALUES and labels.tell_the_target():
                 yield Subjects(values, f"the start of {evidence.name(at)!r}", False)
+
+
+def across_groups(
+    evidence: Evidence, found: list[Subjects], members: np.ndarray
+) -> Iterator[Question]:
+    """Subjects that the user's own groups would split, and whose rows agree on the target."""
+    for subjects in found:
+        known = np.isfinite(subjects.labels)
+        own = codes_of(subjects.labels[known])
+        in_each_group = np.unique(own * len(members) + members[known]) // len(members)
+        split = int(np.count_nonzero(np.bincount(in_each_group) > 1))
+        labels = _Labels(evidence, subjects.labels, ())
+        if split and explained(labels.codes, labels.scores):
+            yield Question(
+                f"Your groups would split the rows of {counted(split, 'subject')}, by "
+                f"{subjects.by}, between training and testing.",
+                "To predict new subjects, name their column under `groups` instead. If the same "
+                "ones are to be predicted, list it under `ignore`.",
+            )
 
 
 def suspected_subjects(evidence: Evidence) -> Iterator[SuspectedGroups]:

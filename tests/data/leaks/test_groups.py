@@ -204,3 +204,16 @@ def test_stretches_that_share_values_are_asked_about():
     data = load_dataset(DatasetSpec(data=frame.assign(town=town), target="y", groups="town"))
     assert not data.in_time_order and same_parts(data.groups, town)
     assert load_dataset(DatasetSpec(data=frame, target="y", time=False)).groups is None
+
+
+@pytest.mark.parametrize("name", ["patient", "code"])
+def test_groups_that_would_split_a_subject_are_asked_about(load, name):
+    traits = np.random.default_rng(1).normal(size=(40, 4))[WHO]
+    frame = NOISE / 10 + traits
+    frame = frame.assign(y=traits[:, 3] > 0, ward=np.arange(200) % 7, site=WHO % 8)
+    frame = frame.assign(**{name: [f"P{who}" for who in WHO]}).sample(frac=1, random_state=0)
+    with pytest.raises(InputError, match=f"^table.csv: .*'{name}'.* under `groups`"):
+        load(frame, target="y", groups="ward")
+    assert same_parts(load(frame, target="y", groups=name).groups, frame[name])
+    assert same_parts(load(frame, target="y", groups="ward", ignore=name).groups, frame.ward)
+    assert same_parts(load(frame, target="y", groups="site").groups, frame.site)

@@ -193,11 +193,12 @@ def test_a_code_for_no_answer_in_the_target_is_asked_about(top, codes, rng):
     assert np.array_equal(data.values, clean.values[70:])  # a 9 in `q` is an answer
 
 
-def test_missing_can_name_a_column_on_the_command_line():
+@pytest.mark.parametrize("words", [["q1=9", "q1=8"], ["q1=9,q1=8"]])
+def test_missing_can_name_a_column_on_the_command_line(words):
     parser = argparse.ArgumentParser()
     parser.add_argument("file")
     data_options.add_arguments(parser)
-    entry = data_options.entry(parser.parse_args(["t.csv", "--missing", "q1=9", "q1=8", "n/k"]))
+    entry = data_options.entry(parser.parse_args(["t.csv", "--missing", *words, "n/k"]))
     frame = pd.DataFrame({"q1": [9, 8, 1, 2] * 3, "q2": [9, "n/k", 1, 2] * 3, "y": [0, 1, 2] * 4})
     values = read(frame, missing=entry["missing"]).values[:3]
     assert np.array_equal(values, [[np.nan, 9], [np.nan, np.nan], [1, 1]], equal_nan=True)

@@ -160,3 +160,14 @@ def test_a_shuffled_series_is_found_by_its_index():
 def test_the_order_of_the_file_is_only_ever_asked_about(frame):
     with pytest.raises(InputError, match="`time` to true"):
         read(frame)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_drift_that_strong_effects_hide_is_split_forward(seed):
+    rng = np.random.default_rng(seed)
+    price, promo, noise = rng.normal(size=200), rng.integers(2, size=200), rng.normal(size=200)
+    rate, drift = rng.normal(size=(2, 200)).cumsum(axis=1)
+    frame = pd.DataFrame({"day": DAYS, "price": price, "promo": promo, "rate": rate})
+    steady = 2 * price + 4 * promo + 0.4 * noise
+    assert read(frame.assign(y=steady + drift / drift.std())).in_time_order
+    assert not read(frame.assign(y=steady)).in_time_order
