@@ -1,12 +1,14 @@
 """Replay one run of a method as a page that plays in a browser. Two methods go side by side."""
 
 import argparse
+import traceback
 from pathlib import Path
 from typing import Any
 
 from evofs.cli import reference, terminal
 from evofs.cli.json_options import name_or_object, parsed
 from evofs.core.errors import InputError
+from evofs.core.kinds import LocalSearch, Optimizer
 from evofs.report.prose.text import counted, file_names, printable
 
 _LIMITS = ("evaluations", "iterations", "seconds")
@@ -16,7 +18,7 @@ _PLAIN = ("run", "seed", "alpha", "min_features", "max_features", "scale", "meas
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("methods", metavar="METHOD", nargs="+", help="a name, or JSON as in a spec")
+    add("methods", metavar="METHOD", nargs="+", help="a name, a .py file, or JSON as in a spec")
     add("--dataset", metavar="NAME", default="wine", help="a name, a file or JSON (default: wine)")
     add("-o", "--output", metavar="FILE.html", help="the page (default: METHOD-on-NAME.html)")
     reference.add_plugins_option(parser)
@@ -39,23 +41,42 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     from evofs.replay.watching import watch
     from evofs.study.execution.tasks import failure
+    from evofs.usercode.installed import is_own_file
 
-    methods = [name_or_object("METHOD", text) for text in arguments.methods]
+    files = [text for text in arguments.methods if text.endswith(".py")]
+    arguments.plugins += [file for file in files if file not in arguments.plugins]
+    methods = [method for text in arguments.methods for method in _methods(text)]
     dataset = name_or_object("--dataset", arguments.dataset)
     try:
         replay = watch(methods, dataset, **_settings(arguments))
     except InputError:
         raise
     except Exception as error:
-        terminal.error(f"the run failed:\n{failure(error)['traceback']}")
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if is_own_file(frame.filename)]
+        place = "".join(traceback.format_list(own or frames))
+        terminal.error(f"the run failed:\n{place}{failure(error)['error']}")
         return 1
-    path = replay.save(arguments.output or _unnamed_output(replay.title))
+    path = Path(arguments.output or _unnamed_output(replay.title))
+    path = replay.save(path if path.suffix or path.is_dir() else f"{path}.html")
     for label, outcome in replay.outcomes.items():
         kept = f"{outcome.mask.sum():,} of {counted(len(outcome.mask), 'feature')}"
         spent = counted(outcome.evaluations, "evaluation")
         terminal.say(f"{printable(label)}: {kept}, fitness {outcome.fitness:.4f}, {spent}")
     terminal.say(f"Open {printable(path)} in a browser.")
     return 0
+
+
+def _methods(text: str) -> list[Any]:
+    """A Python file stands for the optimizers and local searches that it offers."""
+    from evofs.data.sets.catalogue import catalogue
+
+    if text in catalogue():
+        raise InputError(f"{text!r} is a data set. Write --dataset {text}.")
+    if not text.endswith(".py"):
+        return [name_or_object("METHOD", text)]
+    with reference.with_plugins([text]) as found:
+        return [cls.name for cls in found.added if issubclass(cls, Optimizer | LocalSearch)]
 
 
 def _settings(arguments: argparse.Namespace) -> dict[str, Any]:

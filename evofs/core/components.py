@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import CoreSchema, core_schema
 
 from evofs.core.errors import InputError, explain
-from evofs.core.mistakes import global_draws, mistakes, needs_annotation, unannotated
+from evofs.core.mistakes import direct_calls, global_draws, mistakes, needs_annotation, unannotated
 from evofs.core.registry import registry
 
 C = TypeVar("C", bound="Component")
@@ -58,6 +58,8 @@ class Component:
             cls.__annotations__.pop("name", None)  # never a parameter
             if hasattr(cls, "name") and "name" not in vars(cls):
                 cls.name = cls.__name__  # a variant must not pass for its parent in results
+            if isinstance(cls.equations, str):  # one formula, in brackets with no comma
+                cls.equations = (cls.equations,)
             cls._wrote_init, cls._unannotated = "__init__" in vars(cls), unannotated(cls)
             _build_plain_defaults(cls)
             pydantic.dataclasses.dataclass(cls, frozen=True, kw_only=True, config=_CONFIG)
@@ -148,7 +150,7 @@ def construct(cls: type[C], parameters: dict[str, Any]) -> C:
             raise InputError(f"{name}: {key} cannot be {value}: it should be a number.")
     if cls not in _inspected:
         _inspected.add(cls)
-        for mistake in (*mistakes(made), *global_draws(cls)):
+        for mistake in (*mistakes(made), *global_draws(cls), *direct_calls(cls)):
             logging.getLogger("evofs").warning(mistake)
     return made
 

@@ -29,6 +29,15 @@ class Optimizer(Component):
     def check(self, search: Search) -> None:
         """Raise `InputError` if this search cannot be done; called before any work starts."""
 
+    def formulas(self) -> dict[str, str]:
+        """The curve of each transfer. Only a subclass can say which values it applies that to."""
+        curves = {key: it for key, it in self.parameters().items() if isinstance(it, Transfer)}
+        return {
+            f"{key} curve": f"T(z) = {it.chance}"
+            for key, it in curves.items()
+            if it.chance != "T(z)"
+        }
+
     def _begin(self, search: Search, start: Solution | None) -> None:
         self.check(search)
         self.run(search)

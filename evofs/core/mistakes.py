@@ -93,6 +93,22 @@ def global_draws(cls: type) -> list[str]:
     return []
 
 
+def direct_calls(cls: type) -> list[str]:
+    """That an optimizer's own class calls a local search's `improve`, if it does."""
+    methods = [member for member in vars(cls).values() if isinstance(member, FunctionType)]
+    names = {name for method in methods for name in method.__code__.co_names}
+    if (
+        getattr(cls, "kind", None) != "optimizer"
+        or "improve" not in names
+        or hasattr(cls, "improve")
+    ):
+        return []
+    return [
+        f"{cls.__name__} calls `improve`, but a local search goes on until the whole budget is "
+        "spent. To give it a part, write search.part(evaluations=20).run(local_search, start)."
+    ]
+
+
 def _globals_used(function: FunctionType) -> Iterator[tuple[str, Any]]:
     """Each global that it reads, and each member of a module, such as np.random.rand."""
     written, value = "", None

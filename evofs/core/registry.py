@@ -175,6 +175,8 @@ class Registry:
         if offers:
             raise InputError(_clash(name, offers))
         hint = suggest(name, [known for kind in kinds for known in self.classes(kind)])
+        if not self.added:
+            hint += " If it is your own, list its file under `plugins`."
         for other in (kind for kind, known in self._offers if known == name):
             hint = f"That is the name of a plugin of another kind: {other}."
         for cls in self._forgotten:

@@ -14,6 +14,7 @@ from typing import Any, Literal
 from evofs.core.errors import InputError, suggest
 from evofs.core.kinds import Evaluator, Measure, Optimizer
 from evofs.data import Dataset, DatasetSpec, load_dataset, resolve_datasets
+from evofs.data.dataset import quoted
 from evofs.data.outer_splits import count_folds
 from evofs.data.sets.generated import RULES
 from evofs.problem.held_out import check_predicts
@@ -32,6 +33,7 @@ from evofs.study.spec.published import Printed, matched, read_published
 from evofs.study.spec.schema import FITNESS, Spec, Tuning, at_place, parse_spec, read_spec
 from evofs.study.spec.scoring import Scoring, choose_models, plan_scorings
 from evofs.study.tuning import checks
+from evofs.study.tuning.overlap import repeated_tables
 from evofs.study.tuning.space import Space, Variant
 from evofs.toolkit.models.compiling import kernel_modules
 from evofs.usercode.fingerprint import Fingerprint, Fingerprinter
@@ -142,6 +144,10 @@ def make_plan(
             origins = resolve_datasets(spec.datasets, folder, must_exist=datasets is None)
             _refuse_too_many(len(origins) * len(entries) * spec.runs)  # before any data is read
         datasets = datasets or [load_dataset(origin) for origin in origins]
+    for names in repeated_tables(datasets):
+        logging.getLogger("evofs").warning(
+            f"{quoted(names)} are the same table, but a test across data sets counts each one."
+        )
     place = Path(output).expanduser().resolve() if output else None
     plan = _assemble(spec, origins, datasets, usual, entries, models, code, folder, place, path)
     if spec.tuning is None:

@@ -36,8 +36,9 @@ class Race:
         return (
             f"{'Beats' if self.beats_random else 'Does not beat'} random search: "
             f"{self.wrong:.1f} wrong bits on a hidden mask of {self.n_features}, against "
-            f"{self.wrong_at_random:.1f} for coin flips and {self.wrong_when_misled:.1f} for its "
-            f"own tries under a misleading fitness, with {_BUDGET.evaluations:,} evaluations.{used}"
+            f"{self.wrong_at_random:.1f} for coin flips and {self.wrong_when_misled:.1f} for the "
+            f"masks that it tries when it seeks another one, with {_BUDGET.evaluations:,} "
+            f"evaluations.{used}"
         )
 
 

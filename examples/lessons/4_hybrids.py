@@ -92,5 +92,6 @@ replay
 #
 # Plot the relay's final result against the swarm's share of the budget, from 0.05 to 0.95. Then
 # try real data, which has local optima: compare the same methods in
-# `evofs.run({"datasets": ["breast_cancer"], "methods": ["bda", "sa", "bda-sa"]}).summary`.
-# Does the order by `fitness_mean` change? Does `test_accuracy_mean` follow it?
+# `evofs.run({"datasets": ["breast_cancer"], "methods": ["bda", "sa", "bda-sa"]})`, and print its
+# `summary[["method", "fitness_mean", "test_accuracy_mean"]]`. Does the order by fitness change?
+# Does the held-out accuracy follow it?

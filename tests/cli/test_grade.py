@@ -95,6 +95,15 @@ def test_equal_files_share_a_rank_and_each_set_counts_once():
     assert tabulate([Grade("v")], prepared).grades["rank"].isna().all()
 
 
+def test_a_file_that_stops_early_gets_a_note():
+    def spending(evaluations):
+        return [Score("a", 0.1, 1, 1, 1, 1)._replace(evaluations=evaluations)]
+
+    grades = [Grade(f"{it}.py", status="passed", scores=spending(it)) for it in (20, 490)]
+    table = tabulate(grades, Prepared(None, None, {"random": spending(500)})).grades
+    assert table.note.tolist() == ["It spent only 4% of the budget.", ""]
+
+
 @pytest.mark.parametrize(
     ("files", "options", "words"),
     [

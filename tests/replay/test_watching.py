@@ -185,6 +185,8 @@ def test_a_model_that_fails_on_held_out_rows_leaves_the_search_to_be_seen():
     ("words", "message"),
     [
         (["bmf"], "Did you mean 'bmfo'"),
+        (["hill"], "If it is your own"),
+        (["bmfo", "wine"], "Write --dataset wine"),
         (["{bmfo"], "not valid JSON"),
         (["bmfo", "--dataset", "uci18"], "one data set, not 18"),
         (["bmfo", "--run", "-1"], "numbered from 0"),
@@ -207,10 +209,17 @@ def test_the_command_replaces_only_a_replay_or_a_file_that_is_named(here, plugin
     assert main([*words, "--seed", "5"]) == 0 and "seed 5" in page.read_text().lower()
 
 
+def test_a_file_stands_for_its_optimizer(here, plugin, capsys):
+    assert main(["watch", str(plugin()), "bmfo", "--dataset", "table.csv", "--output", "both"]) == 0
+    assert re.match("mine: .*\nbmfo: ", capsys.readouterr().out) and (here / "both.html").exists()
+
+
 def test_the_command_shows_where_a_plugin_failed(plugin, capsys):
     file = plugin("search.log(heat='high')")
     assert main(["watch", "mine", "--dataset", "table.csv", "--plugins", file]) == 1
-    assert re.search(r"mine\.py.*cannot log 'heat'", capsys.readouterr().err, re.DOTALL)
+    printed = capsys.readouterr().err
+    assert re.search(r"mine\.py.*cannot log 'heat'", printed, re.DOTALL)
+    assert printed.count("File ") == 1
 
 
 @pytest.fixture

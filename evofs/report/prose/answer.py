@@ -128,7 +128,7 @@ def _against_all(analysis: Analysis, found: Conclusion) -> tuple[str, str]:
         who = found.method
         if found.is_named:  # the tables count for the other side, against the reference
             who, tally = (
-                "keeping all features",
+                f"against {who}, keeping all features",
                 Counter(_OTHER_SIDE.get(it, it) for it in tally.elements()),
             )
         by_set = [f"{words} on {tally[key]}" for key, words in _ON_A_SET.items() if tally[key]]

@@ -15,8 +15,8 @@ TESTS = {
 }
 _SPEAKS_FOR = {
     CORRECTED_T: "new data of the same kind",
-    SIGNED_RANK: "these very rows only",
-    RANK_SUM: "these very rows only",
+    SIGNED_RANK: "only the table at hand",
+    RANK_SUM: "only the table at hand",
 }
 _UNITS = {"patience": "iterations without a gain"}
 _DECIMALS = {"fitness": 4, "loss": 4, "seconds": 4, "n_selected": 1}

@@ -78,7 +78,7 @@ def _judged(what: str, comparison: Comparison) -> Iterator[Piece]:
 def _corrected_t(analysis: Analysis, comparison: Comparison) -> Iterator[str]:
     results = analysis.results
     if comparison.level < LEVEL:
-        yield "The level is lower than usual since that test finds differences too readily. "
+        yield "The level is below 0.05 because the test exceeds its nominal error rate. "
     if comparison.by_fold is not None:
         yield (
             "In place of each fold's own score, the test took its jackknife pseudo-value of the "
@@ -87,8 +87,9 @@ def _corrected_t(analysis: Analysis, comparison: Comparison) -> Iterator[str]:
     if results.has_same_folds and results.spec["runs"] > 1:
         yield "Each fold counted once, with its mean over the repetitions. "
     yield (
-        "So that equal differences do not seem certain, their standard deviation was taken to be "
-        "at least 2% of their mean and, for a bounded measure, the rounding error of one test row. "
+        "To keep the statistic finite when all runs give the same difference, the standard "
+        "deviation had a lower bound, which can only raise a p-value: 2% of the mean and, for a "
+        "bounded measure, the rounding error of one test row. "
     )
     if analysis.having("grouped"):
         yield "With groups, the degrees of freedom were fewer than the groups. "

@@ -282,10 +282,11 @@ def read_spec(path: Path) -> Spec:
         raise InputError("it is nested too deeply.") from None
     except json.JSONDecodeError as error:
         line = error.doc.split("\n")[error.lineno - 1][max(0, error.colno - 60) :][:100].strip()
-        table = "" if path.suffix == ".json" else f"\nFor a table, use: evofs select {path}"
+        uses = {".json": "", ".py": f"\nFor a plugin, use: evofs check {path}"}
+        use = uses.get(path.suffix, f"\nFor a table, use: evofs select {path}")
         raise InputError(
             f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}."
-            f"\n    {line}{table}"
+            f"\n    {line}{use}"
         ) from None
     return parse_spec(given)
 

@@ -6,7 +6,7 @@ an overlap of a few dozen rows, or a part of a table whose columns were also ren
 """
 
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -77,6 +77,16 @@ class Rows:
         """By column, about how often two rows agree."""
         others = np.random.default_rng(0).permutation(len(self.cells))
         return (self.cells == self.cells[others]).mean(axis=0)
+
+
+def repeated_tables(datasets: list[Dataset]) -> Iterator[list[str]]:
+    """The names of sets that are one whole table, perhaps rescaled, reordered or relabelled."""
+    shapes, names = Counter(it.values.shape for it in datasets), defaultdict(list)
+    for dataset in (it for it in datasets if shapes[it.values.shape] > 1):
+        if len(np.unique(ranks := Rows(dataset).ranks)) >= _FEWEST_KINDS:
+            target = np.sort(np.bincount(dataset.y) if dataset.classes else dataset.y)
+            names[dataset.values.shape, ranks.tobytes(), target.tobytes()].append(dataset.name)
+    yield from (same for same in names.values() if len(same) > 1)
 
 
 def share_rows(one: Rows, other: Rows) -> bool:

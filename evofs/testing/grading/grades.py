@@ -19,6 +19,7 @@ _MEANS = ["fitness", "wins", "test_score", "n_selected", "evaluations"]
 _COLUMNS = ["file", "name", "status", "problem", "fitness", "rank", *_MEANS[1:], "note"]
 # A file gets this many seconds, and this many times what the yardstick's race took.
 _FILE_SECONDS, _TIMES_YARDSTICK = 30, 10
+_LEAST_SPENT = 0.5  # of the budget; less suggests a `return` or `break` inside the loop
 
 
 class Tables(NamedTuple):
@@ -54,6 +55,7 @@ def mark_all(
 def tabulate(grades: list[Grade], prepared: Prepared) -> Tables:
     yardstick = prepared.rivals[YARDSTICK]
     rows, rivals, race = [], [], []
+    allowed = _overall(_by_set(yardstick, yardstick))["evaluations"]
     for name, scores in prepared.rivals.items():
         by_set = _by_set(scores, yardstick)
         rivals.append({"name": name, **_overall(by_set)})
@@ -63,6 +65,8 @@ def tabulate(grades: list[Grade], prepared: Prepared) -> Tables:
         if grade.scores:
             by_set = _by_set(grade.scores, yardstick)
             rows[-1] |= _overall(by_set)
+            if (share := rows[-1]["evaluations"] / allowed) < _LEAST_SPENT:
+                rows[-1]["note"] = f"{grade.note} It spent only {share:.0%} of the budget.".strip()
             race.append(by_set.assign(file=grade.file, name=grade.name))
     table = pd.DataFrame(rows, columns=_COLUMNS, dtype=object).astype(dict.fromkeys(_MEANS, float))
     table["rank"] = table.fitness.rank(method="min").astype("Int64")

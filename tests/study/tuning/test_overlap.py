@@ -2,7 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_wine
 
+import evofs
 from evofs.data import Dataset
 from evofs.study.tuning.overlap import Rows, share_rows
 
@@ -88,3 +90,12 @@ def test_categories_are_compared_by_their_words():
     one = replace(data, levels=dict.fromkeys(range(8), tuple("abcd")))
     other = replace(data, values=3 - codes, levels=dict.fromkeys(range(8), tuple("dcba")))
     assert shared(Rows(one), Rows(other))
+
+
+def test_a_study_warns_of_one_table_under_two_names(caplog):
+    X, y = load_wine(return_X_y=True)
+    tables = {"again": (X[::-1] * 2, 2 - y[::-1]), "other": (X[:, 0, None] + X[::-1], y)}
+    datasets = ["wine", *({"name": name, "data": it, "as_is": True} for name, it in tables.items())]
+    evofs.run({"datasets": datasets, "methods": ["all"], "runs": 1}, jobs=1, progress=False)
+    (warning,) = caplog.messages
+    assert "'wine'" in warning and "'again'" in warning and "'other'" not in warning
