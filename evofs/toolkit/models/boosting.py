@@ -72,7 +72,7 @@ class Booster:
             first, chosen = 0, every
             for stop in stops:
                 if first:
-                    chosen = np.sort((-of_columns[2]).argpartition(pool)[:pool])
+                    chosen = _highest(of_columns[2], pool)
                 series = self._splits[at, :stop], self._values[at, :stop], of_rows[at], of_columns
                 grow(bins, chosen, n_bins, output, logistic, rate, least[at], first, *series)
                 first = stop
@@ -93,3 +93,11 @@ class Booster:
 def _check_width(columns: np.ndarray, width: int) -> None:
     if len(columns) != width:  # the kernels check no index
         raise InputError(f"there are {len(columns)} columns, not {width}.")
+
+
+def _highest(values: np.ndarray, count: int) -> np.ndarray:
+    """Their positions, in order. Ties go to the first: argpartition's vary with the processor."""
+    lowest = np.partition(values, -count)[-count]
+    taken = values > lowest
+    taken[np.flatnonzero(values == lowest)[: count - np.count_nonzero(taken)]] = True
+    return np.flatnonzero(taken)

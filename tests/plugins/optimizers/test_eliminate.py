@@ -254,3 +254,10 @@ def test_the_order_of_the_columns_breaks_no_ties():
         table = np.random.default_rng(seed).normal(size=(12, 30))
         counts += FeatureSelector(random_state=seed).fit(table, np.arange(12) % 2).support_
     assert counts[:5].mean() < 1.4 * counts[15:].mean()
+
+
+def test_a_noisy_early_step_does_not_leave_hundreds_of_columns():
+    for seed in range(100, 130):
+        rng = np.random.default_rng(seed)
+        wide, informative = rng.normal(size=(80, 400)), rng.choice(400, 4, replace=False)
+        assert len(columns(X=wide, y=wide[:, informative].sum(axis=1) > 0)) < 60

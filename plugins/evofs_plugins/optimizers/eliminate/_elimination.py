@@ -11,7 +11,6 @@ Prober = Callable[[np.ndarray, Sequence[int]], list[FoldScore]]
 _FEW, _MANY = 8, 64  # features: below the first, steps are half as long; above the second, longer
 _FAILED = 1e6  # stands for the loss of a fold that has none
 _CLEAR = 2  # standard errors that luck does not explain
-_HOPELESS = 0.04  # a rise in loss that smaller subsets do not recover from
 _MOST_PRICED = 2000  # features; their prices take a square matrix of masks
 
 
@@ -75,10 +74,8 @@ class Elimination:
             self._step(start, probe)
 
     def descend(self, sizes: Iterable[int], allowance: Search) -> None:
-        """A step to each smaller size, until `allowance` is spent or the loss is past saving."""
+        """A step to each smaller size, until `allowance` is spent."""
         for size in sizes:
-            if self._past_saving():
-                break
             if size < self.sizes[-1]:
                 if allowance.remaining < 1:
                     return
@@ -132,15 +129,6 @@ class Elimination:
         return bool(
             gains.mean(axis=1).max() > _CLEAR * math.sqrt(np.mean(standard_error(gains) ** 2))
         )
-
-    def _past_saving(self) -> bool:
-        """Whether the last size is allowed, and so much worse that no smaller one can win."""
-        search, losses = self._search, self.losses
-        if search.custom_fitness or self.sizes[-1] > search.limits.most:
-            return False
-        best = losses.mean(axis=1).argmin()
-        gaps, saving = losses[-1] - losses[best], 2 * (1 - search.alpha) / search.alpha
-        return gaps.mean() > max(_HOPELESS, saving) + standard_error(gaps)
 
     def without_tail(self, size: int, cliff: float) -> int:
         """`size`, less the features past a cliff in merit, if they bring no clear gain."""
