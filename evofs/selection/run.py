@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Literal
 
 from evofs.core.errors import InputError
@@ -66,6 +67,8 @@ def plan_selection(request: Request, folder: str | os.PathLike[str] | Literal[Fa
         raise InputError("`optimizer` takes one method that selects. To compare, write a spec.")
     if plan.output:
         output.check_folder(plan.output, request.sources)
+    if request.dataset.task == "classification":  # the last step fits logistic regressions
+        return replace(plan, later_kernels=("evofs.toolkit.models.kernels.logistic",))
     return plan
 
 

@@ -56,7 +56,8 @@ class Plan:
     `libraries` the versions of the installed packages that they reach. `project` is the spec's
     folder. For each data set, `folds` has those of a repetition, or 0 if a share is held out, and
     `splits` the runs of each method. `listed` are the methods of the spec itself, without added
-    baselines. While there is a `tuning` to do, they are as written.
+    baselines. While there is a `tuning` to do, they are as written. `later_kernels` names modules
+    that later jobs need, which a worker can compile while this process compiles others.
     """
 
     spec: Spec
@@ -78,6 +79,7 @@ class Plan:
     counted_files: set[str | None]
     libraries: dict[str, str]
     tuning: "TuningPlan | None" = None
+    later_kernels: tuple[str, ...] = ()
 
     @property
     def methods(self) -> list[Entry]:
@@ -95,7 +97,7 @@ class Plan:
     def payload(self) -> Payload:
         """The experiment, packed for workers. No run's time limit has to allow for a kernel."""
         kernels = [module for module in sorted(kernel_modules) if is_library(module)]
-        return Payload(self.experiment, self.code, preload=kernels)
+        return Payload(self.experiment, self.code, preload=[*kernels, *self.later_kernels])
 
 
 @dataclass(frozen=True, eq=False)

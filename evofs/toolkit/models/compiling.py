@@ -1,9 +1,11 @@
 """Compiling a kernel once, and keeping it on disk where that is possible."""
 
 import hashlib
+import multiprocessing
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
 from functools import cache
 from numbers import Number
 from pathlib import Path
@@ -15,6 +17,7 @@ import numpy as np
 from evofs.core.errors import InputError
 
 _CHOOSING = threading.Lock()
+_PATIENCE_SECONDS = 15  # with another process that is compiling the same kernel
 kernel_modules: set[str] = set()
 """The modules whose kernels this process has loaded. A study's workers load the same."""
 
@@ -22,7 +25,8 @@ kernel_modules: set[str] = set()
 @cache
 def _announce() -> None:
     message = "compiling code for its first use; this takes about 3 seconds for each kind of model."
-    print(f"evofs: {message}", file=sys.stderr)
+    if multiprocessing.parent_process() is None:  # else each worker would say it again
+        print(f"evofs: {message}", file=sys.stderr)
 
 
 def _frozen(function: Any, seen: set[Any]) -> Iterator[bytes]:
@@ -46,7 +50,7 @@ def _own_source() -> bytes:
     return b"".join(map(Path.read_bytes, [here, *sorted(here.parent.glob("kernels/*.py"))]))
 
 
-def _enable_caching(kernel: Any) -> None:
+def _enable_caching(kernel: Any) -> Path:
     """Cache outside the package, in a folder that changes with what the kernel takes from afar.
 
     numba's own choice, beside the source, outlives `pip uninstall` and then shadows an editable
@@ -65,15 +69,22 @@ def _enable_caching(kernel: Any) -> None:
             kernel.enable_caching()
         finally:
             config.CACHE_DIR = chosen
+    return folder
 
 
 def _load_or_compile(kernel: Any, signature: str) -> None:
-    _enable_caching(kernel)
-    try:
-        kernel.compile(signature)
-    except Exception:  # a damaged cache file can raise anything; a fault in the kernel raises again
-        kernel.recompile()  # which forgets what is cached
-        kernel.compile(signature)
+    """Of processes that need a kernel at once, one compiles it, and the others then load it."""
+    from filelock import FileLock
+
+    lock = _enable_caching(kernel) / f"{kernel.__name__}.lock"
+    with ExitStack() as stack:
+        with suppress(OSError, NotImplementedError):  # without the lock, work is only repeated
+            stack.enter_context(FileLock(lock, timeout=_PATIENCE_SECONDS))
+        try:
+            kernel.compile(signature)
+        except Exception:  # a damaged cache file can raise anything; a faulty kernel raises again
+            kernel.recompile()  # which forgets what is cached
+            kernel.compile(signature)
 
 
 def compiled(signature: str) -> Callable[[Callable[..., Any]], Any]:

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import llvmlite.binding
@@ -63,6 +64,18 @@ def test_a_kernel_follows_a_constant_from_another_file(tmp_path):
         (tmp_path / "mine/lanes.py").write_text(f"ANSWER = {answer}")
         done = python("import kernel", tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
         assert done.stdout.split()[0] == str(answer)
+
+
+def test_processes_that_start_together_compile_a_kernel_once(tmp_path):
+    (tmp_path / "kernel.py").write_text(KERNEL.replace("lanes.ANSWER", "7"))
+
+    def run(_):
+        return python("import kernel", tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
+
+    with ThreadPoolExecutor(2) as threads:
+        both = list(threads.map(run, range(2)))
+    assert [done.stdout.split()[0] for done in both] == ["7", "7"]
+    assert sum("compiling" in done.stderr for done in both) == 1
 
 
 def test_naming_the_hosts_processor_keeps_the_width_of_its_cached_kernels():

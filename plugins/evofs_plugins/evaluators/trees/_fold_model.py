@@ -45,10 +45,12 @@ def _pair_gains(bins: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     ranks /= np.sqrt(np.einsum("ij,ij->i", ranks, ranks))[:, None] + np.float32(1e-6)
     gains = np.zeros(width)
     for residual in residuals:
-        weighted = ranks * (residual[:count] - residual[:count].mean())
-        sums = weighted @ ranks.T
+        weights = residual[:count] - residual[:count].mean()
+        scaled = ranks * np.sqrt(np.abs(weights))
+        above, below = scaled.compress(weights > 0, axis=1), scaled.compress(weights < 0, axis=1)
+        sums = above @ above.T - below @ below.T  # BLAS does symmetric products in half the time
         sums.flat[:: width + 1] = 0
-        terms = weighted * ranks[np.abs(sums).argmax(axis=1)]
+        terms = ranks * weights * ranks[np.abs(sums).argmax(axis=1)]
         squares = terms.sum(axis=1) ** 2 / (np.einsum("ij,ij->i", terms, terms) + 1e-20)
         gains += np.where(squares > 4 * np.log(width) + 10, squares / count, 0)
     return gains / len(residuals)
