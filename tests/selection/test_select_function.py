@@ -212,3 +212,10 @@ def test_real_effects_on_a_target_that_drifts_are_not_called_no_signal_in_words(
     found = evofs.select(table, target="y", time=True, jobs=1)
     assert found.verdict == "no signal" and "x0" in found.related
     assert "may drift" in said(found) and "No signal" not in said(found)
+
+
+def test_workers_give_the_same_answer(one_worker):
+    alone = select(patients(), target="ill")
+    shared = evofs.select(patients(), target="ill", jobs=2, progress=False)
+    assert said(shared) == said(alone)
+    pd.testing.assert_frame_equal(shared.columns, alone.columns)
