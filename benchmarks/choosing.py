@@ -1,6 +1,6 @@
 """Every optimizer at 1,000 evaluations on the 30 sets: the table and figure of docs/choosing.md.
 
-It takes about three minutes. With --keep, runs are saved in that file, and not repeated.
+It takes about eight minutes. With --keep, runs are saved in that file, and not repeated.
 """
 
 import argparse
